@@ -1,0 +1,1 @@
+"""Face recognition with time-of-flight cameras."""

@@ -1,0 +1,18 @@
+"""What every face detector gives the tracker."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from face3d.frame import Array, Frame
+
+
+@dataclass(frozen=True, eq=False)
+class Detection:
+    pose: Array  # as in `Sample`, to within about 20 degrees and 2 cm; the tracker refines it
+    score: float  # higher is more like a face
+
+
+class Finder(Protocol):
+    def find(self, frame: Frame, known: Sequence[Array] = ()) -> list[Detection]:
+        """Faces in `frame`, real or printed. It may skip those at the `known` poses."""

@@ -1,0 +1,43 @@
+"""What flows out of the pipeline: one `Face` for each face in a frame."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from face3d.frame import Array, Box, Sample
+
+
+class Status(StrEnum):
+    RECOGNIZED = "recognized"
+    UNCERTAIN = "uncertain"  # several people fit, or there is too little evidence yet
+    UNKNOWN = "unknown"
+    FAKE = "fake"
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """How well an enrolled person fits a face."""
+
+    name: str
+    score: float  # natural-log likelihood ratio: this person against someone else
+    cues: dict[str, float] = field(default_factory=dict)  # the parts of the score, by cue
+    sample: int | None = None  # gallery id of the person's sample that fits best
+
+
+@dataclass(frozen=True, eq=False)
+class Face:
+    track: int
+    status: Status
+    name: str | None  # only when recognized
+    confidence: float  # 0-1, that the best candidate is this person
+    verified: bool  # depth showed a real face
+    candidates: tuple[Candidate, ...]  # the best few, best first, whatever the status
+    box: Box  # in the upright frame
+    pose: Array  # 4x4, face coordinates (see `Sample`) to the sensor's optical frame
+    sample: Sample  # this frame's pixels of the face
+    threshold: float  # the score that a name needed, given the gallery's size
+    reason: str  # why it has this status, in words
+
+    @property
+    def position(self) -> Array:
+        """The nose tip in the sensor's optical frame, in metres."""
+        return self.pose[:3, 3]

@@ -1,0 +1,75 @@
+"""What flows into the pipeline: upright pinhole frames, in metres."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Box = tuple[int, int, int, int]  # x, y, width, height in pixels
+
+
+@dataclass(frozen=True)
+class Camera:
+    """Pinhole intrinsics. Pixel centres lie at whole coordinates."""
+
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+
+    @property
+    def intrinsics(self) -> tuple[float, float, float, float]:
+        """The form that kernels take."""
+        return float(self.fx), float(self.fy), float(self.cx), float(self.cy)
+
+    def project(self, points: Array) -> Array:
+        """Pixel coordinates (..., 2) of points (..., 3) in the optical frame."""
+        return np.asarray(points[..., :2] / points[..., 2:] * (self.fx, self.fy) + (self.cx, self.cy))
+
+    def unproject(self, u: Array, v: Array, z: Array) -> Array:
+        """Points (..., 3) seen at pixels `u`, `v` with depth `z`."""
+        return np.stack([(u - self.cx) / self.fx * z, (v - self.cy) / self.fy * z, z], axis=-1)
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """One capture. `face3d.io` has removed distortion, radial range and the mount's roll."""
+
+    depth: Array  # HxW float32, C-contiguous, metres along z, 0 where there is none
+    intensity: Array | None  # HxW float32, C-contiguous, finite, any scale
+    camera: Camera
+    stamp: float = 0.0  # seconds
+    label: str = ""  # the file's stem, or the index in a bag
+    # Rotates this frame's axes into the sensor's optical frame, for a camera on its side.
+    to_sensor: Array = field(default_factory=lambda: np.eye(3))
+
+    def points(self) -> Array:
+        """The organised cloud, HxWx3 float32. Pixels with no depth lie at the origin."""
+        v, u = np.indices(self.depth.shape, dtype=np.float32)
+        return self.camera.unproject(u, v, self.depth).astype(np.float32)
+
+    def crop(self, box: Box) -> "Frame":
+        """A copy of the part of `box` that lies in the image, with its own intrinsics."""
+        x, y, width, height = box
+        left, top = max(x, 0), max(y, 0)
+        window = np.s_[top : max(y + height, top), left : max(x + width, left)]
+        return replace(
+            self,
+            depth=self.depth[window].copy(),
+            intensity=None if self.intensity is None else self.intensity[window].copy(),
+            camera=replace(self.camera, cx=self.camera.cx - left, cy=self.camera.cy - top),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """One look at one face: the raw pixels round the head, and where the face is in them.
+
+    `pose` (4x4 float64) takes face coordinates to the frame's. Their origin is the mean face's
+    nose tip, with x to the person's left, y up and z out of the face.
+    """
+
+    frame: Frame
+    pose: Array

@@ -1,0 +1,1 @@
+"""The recognition methods: each scores a face against the enrolled people."""

@@ -1,0 +1,30 @@
+"""What every recognition method gives the pipeline."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Protocol
+
+from face3d.face import Candidate
+from face3d.frame import Array, Sample
+
+if TYPE_CHECKING:
+    from face3d.matching.people import People
+
+# What a method derives from one person's samples. It is a cache: the samples can rebuild it.
+# "descriptor" is a float32 unit vector of fixed length, on which large galleries are shortlisted.
+Template = dict[str, Array]
+
+
+class Matcher(Protocol):
+    """Holds nothing about any track, and may be called from several threads."""
+
+    key: str  # changes with the method, its weights and any setting that shapes a template
+
+    def template(self, samples: Sequence[Sample]) -> Template:
+        """Describe one person."""
+
+    def match(self, looks: Sequence[Sample], people: "People") -> list[Candidate]:
+        """Score a few looks at one face, oldest first, against the people it may be.
+
+        A score is a calibrated log-likelihood ratio. Someone with whom nothing could be compared
+        is left out. `Candidate.sample` comes from `people.sample_ids`.
+        """

@@ -1,0 +1,1 @@
+"""Aligning a face with the mean face or with another face."""
