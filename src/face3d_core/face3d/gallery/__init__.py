@@ -1,0 +1,1 @@
+"""The enrolled people, in one SQLite file."""

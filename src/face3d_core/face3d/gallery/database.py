@@ -1,0 +1,164 @@
+"""The SQLite file under a gallery: opening, transactions, and errors in users' words."""
+
+import os
+import sqlite3
+import stat
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from face3d.errors import Face3dError
+from face3d.gallery.format import APPLICATION_ID, PAGE_SIZE, SCHEMA, VERSION, Damaged
+
+_PATIENCE_MS = 30_000  # for another process's transaction
+_CHECKED_BYTES = 64 << 20  # a larger file is checked only as it is read, so that it opens at once
+_CAUSES = {
+    sqlite3.SQLITE_FULL: "cannot be written: the disk is full",
+    sqlite3.SQLITE_IOERR: "cannot be read or written: the disk is full or failing",
+    sqlite3.SQLITE_BUSY: "is locked by another process",
+    sqlite3.SQLITE_READONLY: "cannot be written: the file or its folder is read-only",
+    sqlite3.SQLITE_CANTOPEN: "cannot be opened: check its permissions and its folder's free space",
+    sqlite3.SQLITE_NOTADB: "is damaged or is not a face3d gallery; it was left untouched",
+}
+
+
+class Database:
+    """One connection that threads take in turn. With no path, it lives in memory."""
+
+    def __init__(self, path: Path | None, read_only: bool) -> None:
+        self.path, self.read_only = path, read_only
+        self._lock = threading.RLock()
+        self._revision = 0
+        with self._explained():
+            self._open()
+
+    def close(self) -> None:
+        with self._lock:
+            self._connection.close()
+
+    @contextmanager
+    def transaction(self, write: bool = False) -> Iterator[sqlite3.Connection]:
+        if write and self.read_only:
+            raise Face3dError(f"gallery {self.path} is open read-only")
+        with self._lock, self._explained():
+            self._follow_file()
+            with self._connection as connection:
+                connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+                yield connection
+                revision = read_revision(connection)
+            self._revision = revision
+
+    @property
+    def revision(self) -> int:
+        """Never waits, since every frame asks: during a commit it is still the old one."""
+        if not self._lock.acquire(blocking=False):
+            return self._revision
+        try:
+            with self._explained():
+                self._follow_file()
+                self._connection.execute("PRAGMA busy_timeout = 0")
+                try:
+                    self._revision = read_revision(self._connection)
+                except sqlite3.OperationalError as error:
+                    if _code(error) != sqlite3.SQLITE_BUSY:
+                        raise
+                finally:
+                    self._connection.execute(f"PRAGMA busy_timeout = {_PATIENCE_MS}")
+            return self._revision
+        finally:
+            self._lock.release()
+
+    def _follow_file(self) -> None:
+        """A file that was deleted or replaced must not live on through the open connection."""
+        if self.path is None:
+            return
+        with suppress(FileNotFoundError):
+            if os.path.samestat(self.path.stat(), self._identity):
+                return
+        stale = self._connection
+        self._open()
+        stale.close()
+
+    def _open(self) -> None:
+        target = "file::memory:"
+        if self.path:
+            if not self.read_only and not self.path.exists():
+                self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                with suppress(FileExistsError):
+                    self.path.resolve().touch(mode=0o600, exist_ok=False)
+            identity = self.path.stat()
+            if not stat.S_ISREG(identity.st_mode):
+                raise Face3dError(f"gallery {self.path} is not a plain file")
+            # Not mode=ro, even to read: that could not roll back what a killed writer left.
+            target = self.path.absolute().as_uri() + "?mode=rw"
+        connection = sqlite3.connect(
+            target, _PATIENCE_MS / 1000, isolation_level=None, check_same_thread=False, uri=True
+        )
+        try:
+            self._prepare(connection)
+        except BaseException:
+            connection.close()
+            raise
+        self._connection = connection
+        if self.path:
+            self._identity = identity
+
+    def _prepare(self, connection: sqlite3.Connection) -> None:
+        # EXTRA also syncs the journal's removal, without which a power cut could undo a commit.
+        for pragma in ("secure_delete = ON", "foreign_keys = ON", "synchronous = EXTRA"):
+            connection.execute(f"PRAGMA {pragma}")
+        connection.execute("PRAGMA temp_store = MEMORY")
+        if _pragma(connection, "page_count") == 0 and not self.read_only:
+            self._create(connection)
+        connection.execute(f"PRAGMA query_only = {int(self.read_only)}")
+        if _pragma(connection, "application_id") != APPLICATION_ID:
+            raise Face3dError(f"gallery {self.path} {_CAUSES[sqlite3.SQLITE_NOTADB]}")
+        if (version := _pragma(connection, "user_version")) != VERSION:
+            raise Face3dError(
+                f"gallery {self.path} has format {version}, from a newer face3d; "
+                f"this one reads format {VERSION} and left it untouched"
+            )
+        if _pragma(connection, "page_count") * PAGE_SIZE <= _CHECKED_BYTES:
+            ((verdict,),) = connection.execute("PRAGMA integrity_check(1)").fetchall()
+            if verdict != "ok":
+                raise Damaged(verdict.splitlines()[-1])
+        self._revision = read_revision(connection)
+
+    def _create(self, connection: sqlite3.Connection) -> None:
+        if self.path:
+            self.path.chmod(0o600)
+        connection.execute(f"PRAGMA page_size = {PAGE_SIZE}")
+        with connection:
+            connection.execute("BEGIN IMMEDIATE")
+            if _pragma(connection, "user_version") == 0:  # or another process came first
+                for statement in SCHEMA:
+                    connection.execute(statement)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.ProgrammingError:
+            raise
+        except (sqlite3.Error, Damaged, UnicodeDecodeError) as error:
+            detail = ascii(str(error))[1:-1][:100]
+            cause = _CAUSES.get(_code(error), f"is damaged and was left untouched: {detail}")
+            raise Face3dError(f"gallery {self.path} {cause}") from error
+        except OSError as error:
+            raise Face3dError(f"gallery {self.path}: {error.strerror}") from error
+
+
+def read_revision(connection: sqlite3.Connection) -> int:
+    rows = connection.execute("SELECT revision FROM state").fetchall()
+    if len(rows) != 1 or not isinstance(rows[0][0], int):
+        raise Damaged("it has no revision")
+    return rows[0][0]
+
+
+def _pragma(connection: sqlite3.Connection, name: str) -> int:
+    return int(connection.execute(f"PRAGMA {name}").fetchall()[0][0])
+
+
+def _code(error: Exception) -> int:
+    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF

@@ -1,0 +1,121 @@
+"""Version 1 of the gallery file. Every later release must read what this module writes."""
+
+import io
+import struct
+import zipfile
+import zlib
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+
+from face3d.errors import Face3dError
+from face3d.frame import Array, Camera, Frame, Sample
+
+APPLICATION_ID = int.from_bytes(b"F3DG")
+VERSION = 1
+PAGE_SIZE = 1024
+
+# SQLite moves the start of a row between pages as tables grow, and `secure_delete` misses the
+# copies that this leaves. The rest of a long row lies in overflow pages, which never move and are
+# zeroed when freed. So `pad`, a page of zeros, precedes all that is personal, and no index has any.
+_PAD = f"pad BLOB NOT NULL DEFAULT (zeroblob({PAGE_SIZE}))"
+SCHEMA = (
+    "CREATE TABLE state (revision INTEGER NOT NULL)",
+    f"""CREATE TABLE people (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        stamp INTEGER NOT NULL,    -- the revision at which this person last changed
+        {_PAD},
+        name TEXT NOT NULL)""",
+    f"""CREATE TABLE samples (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        person INTEGER NOT NULL REFERENCES people ON DELETE CASCADE,
+        {_PAD},
+        added TEXT NOT NULL,       -- ISO 8601, UTC
+        captured REAL NOT NULL,    -- the frame's stamp in seconds, on its source's clock
+        label TEXT NOT NULL,       -- the frame's stem or index in its source
+        width INTEGER NOT NULL,
+        height INTEGER NOT NULL,
+        geometry BLOB NOT NULL,    -- 20 float64: fx, fy, cx, cy, then the 4x4 pose by rows
+        checksum INTEGER NOT NULL, -- CRC-32 of geometry
+        depth BLOB,                -- zlib of float32 metres along z; NULL for a photo
+        intensity BLOB,            -- zlib of float32
+        colour BLOB                -- zlib of uint8 red, green, blue; photos only
+    )""",
+    "CREATE INDEX samples_by_person ON samples (person)",
+    f"""CREATE TABLE templates (   -- a cache: any row may be deleted
+        person INTEGER NOT NULL REFERENCES people ON DELETE CASCADE,
+        key TEXT NOT NULL,
+        {_PAD},
+        descriptor BLOB NOT NULL,  -- float32
+        arrays BLOB NOT NULL,      -- .npz
+        UNIQUE (person, key))""",
+    "INSERT INTO state VALUES (0)",
+    f"PRAGMA application_id = {APPLICATION_ID}",
+    f"PRAGMA user_version = {VERSION}",
+)
+SAMPLE_COLUMNS = "added, captured, label, width, height, geometry, checksum, depth, intensity"
+
+
+class Damaged(Exception):
+    """A stored value is not what was written."""
+
+
+def encode_sample(sample: Sample) -> tuple[Any, ...]:
+    """Values for `SAMPLE_COLUMNS`. Numbers are little-endian, and images go by rows."""
+    frame = sample.frame
+    geometry = np.concatenate([frame.camera.intrinsics, np.ravel(sample.pose)]).astype("<f8")
+    images = [frame.depth] if frame.intensity is None else [frame.depth, frame.intensity]
+    sound = geometry.size == 20 and frame.depth.ndim == 2 and frame.depth.size > 0
+    if not sound or images[-1].shape != frame.depth.shape:
+        raise Face3dError("a sample needs a 4x4 pose, and depth and intensity of one size")
+    if not all(np.isfinite(values).all() for values in (geometry, frame.stamp, *images)):
+        raise Face3dError("a sample holds a number that is not finite")
+    depth, intensity, *_ = *(zlib.compress(image.astype("<f4").tobytes()) for image in images), None
+    added = datetime.now(UTC).isoformat(timespec="seconds")
+    label = frame.label.encode(errors="replace").decode()
+    place = *frame.depth.shape[::-1], geometry.tobytes(), zlib.crc32(geometry.tobytes())
+    return added, float(frame.stamp), label, *place, depth, intensity
+
+
+def decode_geometry(geometry: bytes, checksum: int) -> tuple[Camera, Array]:
+    if not isinstance(geometry, bytes) or len(geometry) != 160 or zlib.crc32(geometry) != checksum:
+        raise Damaged("a sample's pose fails its checksum")
+    values = struct.unpack("<20d", geometry)
+    return Camera(*values[:4]), np.reshape(values[4:], (4, 4))
+
+
+def decode_sample(row: tuple[Any, ...]) -> Sample:
+    _, captured, label, width, height, geometry, checksum, depth, intensity = row
+    camera, pose = decode_geometry(geometry, checksum)
+
+    def image(blob: bytes) -> Array:
+        stream = zlib.decompressobj()
+        pixels = stream.decompress(blob, min(4 * width * height, 1 << 26) + 1)
+        if not stream.eof:
+            raise ValueError("wrong length")
+        return np.frombuffer(pixels, "<f4").reshape(height, width).astype(np.float32)
+
+    try:
+        images = image(depth), None if intensity is None else image(intensity)
+        return Sample(Frame(*images, camera, float(captured), str(label)), pose)
+    except (zlib.error, ValueError, TypeError) as error:
+        raise Damaged(f"a sample's pixels cannot be read ({error})") from error
+
+
+def encode_template(template: dict[str, Array]) -> tuple[bytes, bytes]:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for key, array in template.items():
+            with archive.open(f"{key}.npy", "w") as member:
+                np.save(member, array, allow_pickle=False)
+    return template["descriptor"].astype("<f4").tobytes(), buffer.getvalue()
+
+
+def decode_template(arrays: bytes) -> dict[str, Array] | None:
+    """None if it is damaged, since the samples can rebuild it."""
+    try:
+        with np.load(io.BytesIO(arrays), allow_pickle=False) as archive:
+            return dict(archive)
+    except Exception:  # zipfile and numpy raise a dozen kinds between them
+        return None

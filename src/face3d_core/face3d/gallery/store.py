@@ -1,0 +1,244 @@
+"""People and their samples. This is storage only: `face3d.enrolment` decides what may go in."""
+
+import logging
+import secrets
+import sqlite3
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from face3d.errors import Face3dError
+from face3d.frame import Array, Sample
+from face3d.gallery import format as stored
+from face3d.gallery.database import Database, read_revision
+from face3d.gallery.names import clean_name, name_key
+from face3d.matching.matcher import Template
+
+logger = logging.getLogger(__name__)
+
+
+class GalleryChanged(Face3dError):
+    """Another writer came between a check and the write that relied on it."""
+
+
+@dataclass(frozen=True, eq=False)
+class SampleInfo:
+    id: int
+    added: str  # ISO 8601, UTC
+    label: str
+    pose: Array
+
+
+class Gallery:
+    """Safe for several threads and processes. A change is on disk when its call returns."""
+
+    def __init__(self, path: Path | str | None, read_only: bool = False) -> None:
+        """Open the file, which is created unless `read_only`."""
+        self.path = None if path is None else Path(path).expanduser()
+        self.read_only = read_only
+        self._database = Database(self.path, read_only)
+        # The file has no index of names (see `format`), so this is it: key -> id, name, stamp.
+        self._people: dict[str, tuple[int, str, int]] = {}
+        self._people_revision: int | None = None
+
+    @classmethod
+    def in_memory(cls) -> Self:
+        return cls(None)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._database.close()
+
+    @property
+    def revision(self) -> int:
+        """Changes with every change to people or samples, by any process. It has no order."""
+        return self._database.revision
+
+    def names(self) -> list[str]:
+        """In alphabetical order."""
+        return list(self.stamps())
+
+    def stamps(self) -> dict[str, int]:
+        """For each name, a number that changes when that person's samples do."""
+        with self._database.transaction() as db:
+            return {name: stamp for _, (_, name, stamp) in sorted(self._index(db).items())}
+
+    def resolve(self, name: str) -> str | None:
+        """The stored spelling of `name`, if that person is enrolled."""
+        with self._database.transaction() as db:
+            person = self._index(db).get(name_key(name))
+        return person[1] if person else None
+
+    def counts(self) -> dict[str, int]:
+        """How many samples each person has."""
+        with self._database.transaction() as db:
+            counts = dict(db.execute("SELECT person, count(*) FROM samples GROUP BY person"))
+            return {name: counts.get(i, 0) for _, (i, name, _) in sorted(self._index(db).items())}
+
+    def samples(self, name: str) -> dict[int, Sample]:
+        """By id, oldest first. Empty for someone who is not enrolled, or was just removed."""
+        query = f"SELECT id, {stored.SAMPLE_COLUMNS} FROM samples WHERE {_WITH_DEPTH} ORDER BY id"
+        with self._database.transaction() as db:
+            rows = db.execute(query, (self._find(db, name),)).fetchall()
+            return {row[0]: stored.decode_sample(row[1:]) for row in rows}
+
+    def sample_ids(self, name: str) -> list[int]:
+        """The keys of `samples`, without decoding any."""
+        with self._database.transaction() as db:
+            return _sample_ids(db, self._find(db, name))
+
+    def sample_info(self, name: str) -> list[SampleInfo]:
+        query = "SELECT id, added, label, geometry, checksum FROM samples WHERE person = ?"
+        with self._database.transaction() as db:
+            rows = db.execute(query + " ORDER BY id", (self._require(db, name),)).fetchall()
+            return [SampleInfo(r[0], r[1], r[2], stored.decode_geometry(*r[3:])[1]) for r in rows]
+
+    def add(
+        self,
+        name: str,
+        samples: Iterable[Sample],
+        replace: bool = False,
+        expect_revision: int | None = None,
+    ) -> list[int]:
+        """Store all of `samples` or none, and return their ids."""
+        name, rows = clean_name(name), [stored.encode_sample(sample) for sample in samples]
+        if not rows:
+            raise Face3dError(f"there is no sample to store for {name}")
+        marks = ", ".join("?" * len(rows[0]))
+        insert = f"INSERT INTO samples (person, {stored.SAMPLE_COLUMNS}) VALUES (?, {marks})"
+        with self._database.transaction(write=True) as db:
+            if expect_revision not in (None, read_revision(db)):
+                raise GalleryChanged("the gallery changed meanwhile; try again")
+            person = self._find(db, name)
+            if person is None:
+                person = db.execute(
+                    "INSERT INTO people (stamp, name) VALUES (0, ?)", (name,)
+                ).lastrowid
+            if replace:
+                db.execute("DELETE FROM samples WHERE person = ?", (person,))
+            ids = [db.execute(insert, (person, *row)).lastrowid or 0 for row in rows]
+            self._changed(db, person)
+        return ids
+
+    def remove(self, name: str) -> None:
+        """Erase a person: name, samples and templates."""
+        with self._database.transaction(write=True) as db:
+            person = self._require(db, name)
+            db.execute("DELETE FROM people WHERE id = ?", (person,))
+            self._changed(db, person)
+
+    def remove_sample(self, sample_id: int) -> None:
+        """Erase one sample, and its person too if it was their last."""
+        with self._database.transaction(write=True) as db:
+            self._index(db)  # `_changed` updates it, so it must be current
+            query = "SELECT person FROM samples WHERE id = ?"
+            rows = db.execute(query, (sample_id,)).fetchall() if abs(sample_id) < 2**63 else []
+            if not rows:
+                raise Face3dError(f"the gallery has no sample {sample_id}")
+            db.execute("DELETE FROM samples WHERE id = ?", (sample_id,))
+            if not db.execute("SELECT 1 FROM samples WHERE person = ?", rows[0]).fetchall():
+                db.execute("DELETE FROM people WHERE id = ?", rows[0])
+            self._changed(db, rows[0][0])
+
+    def rename(self, old: str, new: str) -> None:
+        new = clean_name(new)
+        with self._database.transaction(write=True) as db:
+            person = self._require(db, old)
+            if self._find(db, new) not in (None, person):
+                raise Face3dError(f"{new} is already in the gallery")
+            db.execute("UPDATE people SET name = ? WHERE id = ?", (new, person))
+            self._changed(db, person)
+
+    def copy_to(self, other: "Gallery", name: str) -> None:
+        """Give `other` a person whom it lacks, with their dates and every kind of sample."""
+        columns = stored.SAMPLE_COLUMNS + ", colour"
+        with self._database.transaction() as db:
+            query = f"SELECT {columns} FROM samples WHERE person = ? ORDER BY id"
+            rows = db.execute(query, (self._require(db, name),)).fetchall()
+            name = self._index(db)[name_key(name)][1]
+        insert = f"INSERT INTO samples (person, {columns}) VALUES (?{', ?' * len(rows[0])})"
+        with other._database.transaction(write=True) as db:
+            if other._find(db, name) is not None:
+                raise Face3dError(f"{name} is already in the gallery")
+            person = db.execute("INSERT INTO people (stamp, name) VALUES (0, ?)", (name,)).lastrowid
+            db.executemany(insert, [(person, *row) for row in rows])
+            other._changed(db, person)
+
+    def descriptors(self, key: str) -> dict[str, Array]:
+        """The descriptor of everyone who has a cached template under `key`."""
+        with self._database.transaction() as db:
+            names = {person: name for person, name, _ in self._index(db).values()}
+            rows = db.execute("SELECT person, descriptor FROM templates WHERE key = ?", (key,))
+            return {
+                names[person]: np.frombuffer(blob, "<f4").astype(np.float32)
+                for person, blob in rows
+                if person in names and isinstance(blob, bytes) and len(blob) % 4 == 0
+            }
+
+    def template(self, key: str, name: str) -> Template | None:
+        with self._database.transaction() as db:
+            query = "SELECT arrays FROM templates WHERE person = ? AND key = ?"
+            rows = db.execute(query, (self._find(db, name), key)).fetchall()
+        return stored.decode_template(rows[0][0]) if rows else None
+
+    def store_template(
+        self, key: str, name: str, template: Template, sample_ids: Sequence[int]
+    ) -> None:
+        """Cache `template`, unless the samples have changed or the file cannot be written."""
+        if self.read_only:
+            return
+        blobs = stored.encode_template(template)
+        insert = "REPLACE INTO templates (person, key, descriptor, arrays) VALUES (?, ?, ?, ?)"
+        try:
+            with self._database.transaction(write=True) as db:
+                person = self._find(db, name)
+                if person is not None and _sample_ids(db, person) == sorted(sample_ids):
+                    db.execute(insert, (person, key, *blobs))
+        except Face3dError as error:
+            logger.debug("a template was not cached: %s", error)
+
+    def _index(self, db: sqlite3.Connection) -> dict[str, tuple[int, str, int]]:
+        if (revision := read_revision(db)) != self._people_revision:
+            rows = db.execute("SELECT id, name, stamp FROM people").fetchall()
+            if not all(isinstance(name, str) for _, name, _ in rows):
+                raise stored.Damaged("a name is not text")
+            self._people = {name_key(row[1]): row for row in rows}
+            self._people_revision = revision
+        return self._people
+
+    def _find(self, db: sqlite3.Connection, name: str) -> int | None:
+        person = self._index(db).get(name_key(name))
+        return person[0] if person else None
+
+    def _require(self, db: sqlite3.Connection, name: str) -> int:
+        if (person := self._find(db, name)) is None:
+            raise Face3dError(f"{name} is not in the gallery")
+        return person
+
+    def _changed(self, db: sqlite3.Connection, person: int | None) -> None:
+        # Random, so that a restored backup that then moves on never repeats a revision.
+        revision = secrets.randbits(62)
+        db.execute("UPDATE state SET revision = ?", (revision,))
+        db.execute("UPDATE people SET stamp = ? WHERE id = ?", (revision, person))
+        db.execute("DELETE FROM templates WHERE person = ?", (person,))
+        # Should the commit fail, the revisions differ and the index is read afresh.
+        self._people = {key: row for key, row in self._people.items() if row[0] != person}
+        for row in db.execute("SELECT id, name, stamp FROM people WHERE id = ?", (person,)):
+            self._people[name_key(row[1])] = row
+        self._people_revision = revision
+
+
+_WITH_DEPTH = "person = ? AND typeof(depth) != 'null'"
+
+
+def _sample_ids(db: sqlite3.Connection, person: int | None) -> list[int]:
+    query = f"SELECT id FROM samples WHERE {_WITH_DEPTH} ORDER BY id"
+    return [row[0] for row in db.execute(query, (person,))]

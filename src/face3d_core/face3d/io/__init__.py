@@ -1,0 +1,1 @@
+"""Frames in and out: recordings, bags, messages and cloud files."""

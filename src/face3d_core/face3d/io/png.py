@@ -1,0 +1,36 @@
+"""PNG bytes to arrays and back."""
+
+import struct
+
+import cv2
+import numpy as np
+
+from face3d.errors import Face3dError
+from face3d.frame import Array
+from face3d.io.lens import check_size
+
+SIGNATURE = b"\x89PNG\r\n\x1a\n"
+MAX_BYTES = 64 << 20
+
+
+def decode_png(data: bytes) -> Array:
+    """HxW, or HxWxC in blue, green, red order."""
+    if not data.startswith(SIGNATURE) or len(data) < 24:
+        raise Face3dError("is not a PNG image")
+    check_size(*struct.unpack_from(">II", data, 16))
+    try:
+        image = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
+    except cv2.error:
+        image = None
+    if image is None:
+        raise Face3dError("is a damaged PNG image")
+    return image
+
+
+def encode_png(image: Array, effort: int = 6) -> bytes:
+    return cv2.imencode(".png", image, [cv2.IMWRITE_PNG_COMPRESSION, effort])[1].tobytes()
+
+
+def grey(image: Array) -> Array:
+    """The mean of the colour channels, so that their order does not matter."""
+    return image if image.ndim == 2 else image[..., :3].mean(axis=-1, dtype=np.float32)

@@ -1,0 +1,98 @@
+"""What a camera publishes and how it is mounted, with a preset for each known driver."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from face3d.settings import Settings
+
+# Topics are the ends of names, since every driver has a namespace that users change.
+PRESETS: dict[str, dict[str, Any]] = {
+    "face3d": {
+        "depth_topic": "tof/depth/image_raw",
+        "intensity_topic": "tof/intensity/image_raw",
+        "info_topic": "tof/camera_info",
+        "cloud_topic": "tof/points",
+    },
+    "pmd": {
+        "depth_topic": "depth_image_0",
+        "intensity_topic": "gray_image_0",
+        "cloud_topic": "point_cloud_0",
+    },
+    "pico_flexx": {"depth_topic": "image_depth", "intensity_topic": "image_mono16"},
+    "azure_kinect": {
+        "depth_topic": "depth/image_raw",
+        "intensity_topic": "ir/image_raw",
+        "cloud_topic": "points2",
+    },
+    "orbbec": {
+        "depth_topic": "depth/image_raw",
+        "intensity_topic": "ir/image_raw",
+        "cloud_topic": "depth/points",
+    },
+    "realsense": {
+        "depth_topic": "depth/image_rect_raw",
+        "intensity_topic": "infra1/image_rect_raw",
+        "cloud_topic": "depth/color/points",
+        "intensity": "despeckle",
+    },
+    "ifm3d": {"depth_topic": "distance", "intensity_topic": "amplitude", "radial": True},
+    "arducam": {"cloud_topic": "point_cloud", "skip_repeats": True},
+}
+TOPIC_KEYS = ("depth_topic", "intensity_topic", "info_topic", "cloud_topic")
+
+
+class SensorSettings(Settings):
+    preset: Literal[
+        "auto",
+        "none",
+        "face3d",
+        "pmd",
+        "pico_flexx",
+        "azure_kinect",
+        "orbbec",
+        "realsense",
+        "ifm3d",
+        "arducam",
+    ] = Field("auto", description="The camera's ROS driver; auto goes by the topics' names.")
+    input: Literal["auto", "images", "cloud"] = Field(
+        "auto", description="What to read; auto takes images where there are any."
+    )
+    depth_topic: str = Field("", description="Depth image topic; empty finds it.")
+    intensity_topic: str = Field("", description="Intensity image topic; empty finds it.")
+    info_topic: str = Field("", description="CameraInfo topic; empty finds it.")
+    cloud_topic: str = Field("", description="PointCloud2 topic; empty finds it.")
+    unit: Literal["auto", "m", "mm"] = Field(
+        "auto", description="Unit of depth; auto takes integers, and floats over 30, as mm."
+    )
+    radial: bool = Field(False, description="Depth images hold range along the ray, not z.")
+    rectified: bool = Field(False, description="Images are undistorted already.")
+    roll: int = Field(
+        0,
+        ge=-270,
+        le=270,
+        multiple_of=90,
+        description="Degrees clockwise by which the image must turn to be upright.",
+    )
+    axes: Literal["optical", "body"] = Field(
+        "optical", description="A cloud's axes: optical has z forward, body x forward and z up."
+    )
+    intensity: Literal["auto", "plain", "despeckle", "ignore"] = Field(
+        "auto", description="despeckle removes a projector's dots; ignore uses depth alone."
+    )
+    max_skew: float = Field(
+        0.008, ge=0.0, le=0.1, description="Seconds by which depth and intensity stamps may differ."
+    )
+    skip_repeats: bool = Field(
+        False, description="Drop a message that repeats the last one under a new stamp."
+    )
+
+    def with_preset(self) -> "SensorSettings":
+        """The preset's values for what is left at its default. Topics: see `face3d.io.topics`."""
+        fields = type(self).model_fields
+        update = {
+            key: value
+            for key, value in PRESETS.get(self.preset, {}).items()
+            if key not in TOPIC_KEYS and getattr(self, key) == fields[key].default
+        }
+        return self.model_copy(update=update) if update else self

@@ -1,0 +1,44 @@
+"""The frames of one source, read as they are needed."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+from face3d.errors import Face3dError
+from face3d.frame import Frame
+
+logger = logging.getLogger(__name__)
+_MOST_WARNINGS = 5
+
+
+@dataclass(frozen=True)
+class Frames:
+    """Can be iterated again and again. It skips a bad frame with a warning, and is never empty."""
+
+    source: str
+    count: int  # as the source's index has it, bad frames included
+    loaders: Callable[[], Iterable[Callable[[], Frame]]]  # one call for each frame
+
+    def __iter__(self) -> Iterator[Frame]:
+        good = bad = 0
+        causes: list[str] = []  # held back until a good frame shows that they are only warnings
+        for load in self.loaders():
+            try:
+                frame = load()
+            except Face3dError as error:
+                bad += 1
+                if bad <= _MOST_WARNINGS:
+                    causes.append(str(error))
+                continue
+            self._warn(causes)
+            good += 1
+            yield frame
+        if not good:
+            raise Face3dError(f"{self.source}: {causes[0] if causes else 'holds no frame'}")
+        self._warn(causes)
+        if bad > _MOST_WARNINGS:
+            logger.warning("%s: skipped %d of %d frames in all", self.source, bad, good + bad)
+
+    def _warn(self, causes: list[str]) -> None:
+        while causes:
+            logger.warning("%s: skipped a frame: %s", self.source, causes.pop(0))
