@@ -1,0 +1,134 @@
+"""Turns aligned grey face chips into embeddings, with dlib's network or a user's ONNX file."""
+
+import hashlib
+import logging
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from platformdirs import user_cache_path
+
+from face3d import models
+from face3d.errors import Face3dError
+from face3d.frame import Array
+from face3d.matching import dlib_network
+from face3d.matching.embedding_settings import EmbeddingSettings, Network
+from face3d.onnx_graph import open_session
+
+logger = logging.getLogger(__name__)
+
+FETCHED = {"dlib": models.DLIB_EMBEDDING, "sface": models.SFACE}
+_CONVERSION = 1  # goes up when `dlib_network.convert` gives another model
+
+
+@dataclass(frozen=True)
+class _Convention:
+    """The chips that one kind of network was trained on."""
+
+    size: int  # unless its file says otherwise
+    anchors: tuple[tuple[int, ...], ...]  # five points, each the mean of some of the 68 landmarks
+    places: Array  # where those lie, as shares of the chip's side
+    offset: float = 0.0
+    gain: float = 1.0
+
+
+_EYE_CORNERS_AND_NOSE = ((45,), (42,), (36,), (39,), (33,))
+_DLIB = np.array([[.8596, .2135], [.6461, .229], [.1206, .2137], [.3341, .2291], [.4901, .6278]])  # fmt: skip
+_EYES_NOSE_AND_MOUTH = ((36, 39), (42, 45), (30,), (48,), (54,))
+_ARCFACE = np.array([[38.29, 51.7], [73.53, 51.5], [56.03, 71.74], [41.55, 92.37], [70.73, 92.2]])  # fmt: skip
+_CONVENTIONS = {
+    "dlib": _Convention(dlib_network.SIZE, _EYE_CORNERS_AND_NOSE, (_DLIB + 0.25) / 1.5),
+    "sface": _Convention(112, _EYES_NOSE_AND_MOUTH, _ARCFACE / 112),
+    "arcface": _Convention(112, _EYES_NOSE_AND_MOUTH, _ARCFACE / 112, 127.5, 1 / 127.5),
+    # FaceNet was trained on a detector's boxes with a margin, which put the eyes higher.
+    "facenet": _Convention(160, _EYES_NOSE_AND_MOUTH, _ARCFACE / 112 - (0, 0.06), 127.5, 1 / 128),
+}
+
+
+class Embedder:
+    """May be called from several threads, and releases the GIL."""
+
+    def __init__(self, network: Network, session: Any, key: str, raw_pixels: bool) -> None:
+        self.network = network
+        self.key = key  # changes with the weights
+        self._session = session
+        self._convention = _CONVENTIONS[network]
+        if raw_pixels:
+            self._convention = replace(self._convention, offset=0.0, gain=1.0)
+        (source,) = session.get_inputs()
+        _, *shape = source.shape
+        self._input = source.name
+        self._channels_last = shape[2] in (1, 3)
+        self._channels, side, _ = shape[::-1] if self._channels_last else shape
+        self.size: int = side if isinstance(side, int) else self._convention.size
+        self.landmarks = self._convention.places * self.size  # 5x2, where `anchors` go in a chip
+
+    def anchors(self, landmarks: Array) -> Array:
+        """The five points that a chip is aligned on, from the usual 68 (in 2D or 3D)."""
+        return np.array([landmarks[list(group)].mean(axis=0) for group in self._convention.anchors])
+
+    def __call__(self, chips: Array) -> Array:
+        """Raw embeddings, NxD, of N grey chips of `size` x `size` and 0-255."""
+        scaled = (np.asarray(chips, np.float32) - self._convention.offset) * self._convention.gain
+        axis = 3 if self._channels_last else 1
+        batch = np.repeat(np.expand_dims(scaled, axis), self._channels, axis)
+        # One at a time: many exported files fix the batch size, and on one core it is no slower.
+        outputs = [self._session.run(None, {self._input: chip[None]})[0] for chip in batch]
+        return np.array([output.ravel() for output in outputs], np.float32)
+
+
+def load_embedder(settings: EmbeddingSettings) -> Embedder | None:
+    """None when the default network is not installed. One that the user chose has to be there."""
+    if settings.file:
+        path = Path(settings.file).expanduser()
+    elif settings.network == "dlib":
+        if (found := models.find_model(models.DLIB_EMBEDDING)) is None:
+            return None
+        path = found
+    elif settings.network in FETCHED:
+        path = models.require_model(FETCHED[settings.network])
+    else:
+        raise Face3dError(
+            f"embedding.network {settings.network} needs embedding.file, its ONNX file"
+        )
+    try:
+        return _load(settings.network, path.resolve(), settings.raw_pixels, path.stat().st_mtime_ns)
+    except OSError as error:
+        raise Face3dError(f"cannot read the embedding network {path}: {error.strerror}") from error
+
+
+@lru_cache(maxsize=2)  # pipelines in one process share a network, until its file changes
+def _load(network: Network, path: Path, raw_pixels: bool, _changed: int) -> Embedder:
+    with path.open("rb") as file:
+        key = f"{network}-{hashlib.file_digest(file, 'sha256').hexdigest()[:16]}"
+    try:
+        session = _converted(path, key) if network == "dlib" else open_session(path)
+        embedder = Embedder(network, session, key + "-raw" * raw_pixels, raw_pixels)
+        if network != "dlib":
+            _check(embedder)
+    except Exception as error:  # onnxruntime's errors share no other base
+        cause = " ".join(str(error).split())
+        raise Face3dError(f"{path} is not a usable {network} network: {cause}") from error
+    return embedder
+
+
+def _check(embedder: Embedder) -> None:
+    ramp = np.linspace(0, 255, embedder.size**2).reshape(1, embedder.size, embedder.size)
+    (embedding,) = embedder(ramp)
+    if not (32 <= embedding.size <= 4096 and np.isfinite(embedding).all()):
+        raise ValueError(f"its {embedding.size} outputs are not an embedding")
+
+
+def _converted(path: Path, key: str) -> Any:
+    cached = user_cache_path("face3d") / "networks" / f"{key}-{_CONVERSION}.onnx"
+    try:
+        return open_session(cached)
+    except Exception:  # noqa: BLE001 - not there yet, or damaged
+        model = dlib_network.convert(path.read_bytes())
+    try:
+        models.write_atomically(cached, [model])
+    except OSError as error:
+        logger.debug("the converted network is not kept: %s", error)
+    return open_session(model)

@@ -1,0 +1,95 @@
+"""Writes small ONNX models and runs them, with nothing installed but onnxruntime."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from face3d.frame import Array
+
+# Numbers from onnx.proto.
+_FLOAT, _INT64 = 1, 7
+_ATTRIBUTE_INT, _ATTRIBUTE_INTS = 2, 7
+_IR_VERSION, _OPSET = 8, 13
+
+
+class Graph:
+    """A network with one float input, called `Graph.INPUT`, built an operator at a time."""
+
+    INPUT = "input"
+
+    def __init__(self, shape: Sequence[int | str]) -> None:
+        """`shape` is the input's. A string stands for a size that varies."""
+        sizes = (_message((2 if isinstance(size, str) else 1, size)) for size in shape)
+        dimensions = _message(*((1, size) for size in sizes))
+        self._fields = [(11, _value(self.INPUT, (2, dimensions)))]
+
+    def add(self, operator: str, *inputs: str | Array, **attributes: int | Sequence[int]) -> str:
+        """Apply `operator` to earlier results and constants, and return the name of its result."""
+        names = [item if isinstance(item, str) else self._constant(item) for item in inputs]
+        result = f"{operator}{len(self._fields)}"
+        node = _message(
+            *((1, name) for name in names),
+            (2, result),
+            (4, operator),
+            *((5, _attribute(name, value)) for name, value in attributes.items()),
+        )
+        self._fields.append((1, node))
+        return result
+
+    def serialise(self, *outputs: str) -> bytes:
+        graph = _message(*self._fields, (2, "face3d"), *((12, _value(name)) for name in outputs))
+        return _message((1, _IR_VERSION), (7, graph), (8, _message((2, _OPSET))))
+
+    def _constant(self, array: Array) -> str:
+        name = f"constant{len(self._fields)}"
+        kind, dtype = (_INT64, "<i8") if array.dtype.kind == "i" else (_FLOAT, "<f4")
+        data = np.asarray(array, dtype).tobytes()
+        tensor = _message(*((1, size) for size in array.shape), (2, kind), (8, name), (9, data))
+        self._fields.append((5, tensor))
+        return name
+
+
+def open_session(model: Path | bytes) -> Any:
+    """An onnxruntime session that works on its caller's thread alone, and never spins."""
+    # Its wheels report to Microsoft unless this is set before they start.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 4  # its errors are raised too
+    source = model if isinstance(model, bytes) else str(model)
+    return onnxruntime.InferenceSession(source, options, providers=["CPUExecutionProvider"])
+
+
+def _value(name: str, *shape: tuple[int, bytes]) -> bytes:
+    return _message((1, name), (2, _message((1, _message((1, _FLOAT), *shape)))))
+
+
+def _attribute(name: str, value: int | Sequence[int]) -> bytes:
+    if isinstance(value, int):
+        return _message((1, name), (3, value), (20, _ATTRIBUTE_INT))
+    return _message((1, name), *((8, item) for item in value), (20, _ATTRIBUTE_INTS))
+
+
+def _message(*fields: tuple[int, int | str | bytes]) -> bytes:
+    """Protocol buffers' encoding of numbered fields."""
+    parts = []
+    for number, value in fields:
+        if isinstance(value, int):
+            parts += [_varint(number << 3), _varint(value)]
+        else:
+            data = value.encode() if isinstance(value, str) else value
+            parts += [_varint(number << 3 | 2), _varint(len(data)), data]
+    return b"".join(parts)
+
+
+def _varint(value: int) -> bytes:
+    encoded = bytearray()
+    while value > 0x7F:
+        encoded.append(value & 0x7F | 0x80)
+        value >>= 7
+    return bytes([*encoded, value])
