@@ -1,0 +1,26 @@
+# Each target sets up what it needs. ARGS goes to pytest or to the benchmarks.
+SHELL := bash
+IN_ENV := . .venv/env.sh &&
+
+.PHONY: build demo test lint bench lock clean
+
+build:
+	@scripts/build.sh
+
+demo: build
+	@$(IN_ENV) exec python -m face3d_bringup.demo
+
+test: lint
+	$(IN_ENV) python -m pytest $(ARGS)
+
+lint: build
+	$(IN_ENV) ruff check && ruff format --check && mypy
+
+bench: build
+	$(IN_ENV) python -m benchmarks $(ARGS)
+
+lock: build
+	scripts/lock.sh $(ARGS)
+
+clean:
+	rm -rf .venv build install log

@@ -1,0 +1,80 @@
+#!/usr/bin/env bash
+# Set up .venv with locked versions, build the workspace, and write .venv/env.sh.
+# It builds on the sourced ROS where there is one, and else on ROS wheels from PyPI.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+root=$PWD
+venv=$root/.venv
+
+# The first prefix with rclpy that is not ours. An earlier choice holds while none is sourced.
+find_ros() {
+    local prefix prefixes
+    IFS=: read -ra prefixes <<<"${AMENT_PREFIX_PATH:-}"
+    for prefix in "${prefixes[@]}"; do
+        if [ -d "$prefix/share/rclpy" ] && [ -f "$prefix/setup.bash" ]; then
+            echo "$prefix"
+            return
+        fi
+    done
+    cat "$venv/ros_prefix" 2>/dev/null || true
+}
+
+write_env() {
+    echo "# Source this for a shell with ROS 2 and the face3d workspace."
+    if [ -n "$ros" ]; then
+        printf '. %q\n' "$ros/setup.sh"
+    else
+        echo "export ROS_VERSION=2 ROS_DISTRO=jazzy ROS_PYTHON_VERSION=3"
+        printf 'export AMENT_PREFIX_PATH=%q CMAKE_PREFIX_PATH=%q\n' "$venv" "$venv"
+        echo 'export ROS_AUTOMATIC_DISCOVERY_RANGE="${ROS_AUTOMATIC_DISCOVERY_RANGE:-LOCALHOST}"'
+    fi
+    printf '. %q\n' "$venv/bin/activate"
+    printf 'if [ -f %q ]; then . %q; fi\n' "$root/install/local_setup.sh"{,}
+}
+
+load_env() {
+    set +u # ROS's scripts read unset variables
+    . "$venv/env.sh"
+    set -u
+}
+
+ros=$(find_ros)
+if [ -n "$ros" ]; then
+    # rclpy is built for the system's Python, and its dependencies are in the system's packages.
+    export PYTHON=${PYTHON:-/usr/bin/python3}
+    locks=(locks/sourced.txt) venv_options=(--system-site-packages)
+else
+    export PYTHON=${PYTHON:-python3}
+    locks=(locks/wheels.txt locks/references.txt) venv_options=()
+    if [ "$(uname -sm)" != "Linux x86_64" ] ||
+        ! "$PYTHON" -c 'import sys; sys.exit(sys.version_info[:2] not in [(3, 11), (3, 12)])'; then
+        echo "No ROS is sourced, and its wheels need Linux x86_64 with Python 3.11 or 3.12." >&2
+        echo "Source a ROS 2 first, or name another interpreter: make PYTHON=python3.12" >&2
+        exit 2
+    fi
+fi
+
+scripts/system_packages.sh
+
+stamp=$({ echo "$root $ros"; cat "${locks[@]}" scripts/{build,ros_wheels}.sh; } | sha256sum)
+if [ "$stamp" != "$(cat "$venv/stamp" 2>/dev/null)" ]; then
+    echo "Setting up .venv on ${ros:-the ROS wheels}"
+    rm -rf "$venv" build install
+    "$PYTHON" -m venv "${venv_options[@]}" "$venv"
+    touch "$venv/COLCON_IGNORE"
+    "$venv/bin/python" -m pip install --quiet --disable-pip-version-check \
+        "$(grep '^uv==' "${locks[0]}")"
+    install=("$venv/bin/uv" pip install --quiet --python "$venv/bin/python" --no-deps)
+    cat "${locks[@]}" | "${install[@]}" -r -
+    "${install[@]}" --no-build-isolation --editable .
+    write_env >"$venv/env.sh"
+    [ -n "$ros" ] || (load_env && scripts/ros_wheels.sh "$venv")
+    echo "$ros" >"$venv/ros_prefix"
+    echo "$stamp" >"$venv/stamp"
+fi
+
+load_env
+# colcon writes its own interpreter into each node's first line, so it must be this one.
+python -m colcon --log-level error build --base-paths src --symlink-install \
+    --event-handlers desktop_notification- \
+    --cmake-args -DBUILD_TESTING=OFF -DPython3_EXECUTABLE="$venv/bin/python" -Wno-dev

@@ -1,0 +1,1 @@
+"""The demo, and starting nodes where there is no `ros2 launch`."""

@@ -1,0 +1,1 @@
+"""Camera back ends and the driver node."""

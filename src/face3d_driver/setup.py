@@ -1,0 +1,16 @@
+from setuptools import find_packages, setup
+
+NAME = "face3d_driver"
+
+setup(
+    name=NAME,
+    version="0.1.0",
+    license="Apache-2.0",
+    packages=find_packages(),
+    package_data={f"{NAME}.ros": ["*.xml"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+    ],
+    entry_points={"console_scripts": [f"tof_driver = {NAME}.tof_driver:main"]},
+)

@@ -1,0 +1,1 @@
+"""The recogniser, greeter and recorder nodes."""
