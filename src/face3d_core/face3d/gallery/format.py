@@ -69,7 +69,7 @@ def encode_sample(sample: Sample) -> tuple[Any, ...]:
     sound = geometry.size == 20 and frame.depth.ndim == 2 and frame.depth.size > 0
     if not sound or images[-1].shape != frame.depth.shape:
         raise Face3dError("a sample needs a 4x4 pose, and depth and intensity of one size")
-    if not all(np.isfinite(values).all() for values in (geometry, frame.stamp, *images)):
+    if not all(np.isfinite(values).all() for values in (geometry, np.array(frame.stamp), *images)):
         raise Face3dError("a sample holds a number that is not finite")
     depth, intensity, *_ = *(zlib.compress(image.astype("<f4").tobytes()) for image in images), None
     added = datetime.now(UTC).isoformat(timespec="seconds")
@@ -117,5 +117,5 @@ def decode_template(arrays: bytes) -> dict[str, Array] | None:
     try:
         with np.load(io.BytesIO(arrays), allow_pickle=False) as archive:
             return dict(archive)
-    except Exception:  # zipfile and numpy raise a dozen kinds between them
+    except Exception:  # noqa: BLE001 (zipfile and numpy raise a dozen kinds between them)
         return None

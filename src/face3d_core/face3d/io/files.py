@@ -16,12 +16,13 @@ MAX_YAML_BYTES = 1 << 20
 @contextmanager
 def about(subject: object) -> Iterator[None]:
     """Put `subject` in front of any refusal or system error raised inside."""
+    prefix = f"{subject}: " if subject else ""
     try:
         yield
     except Face3dError as error:
-        raise Face3dError(f"{subject}: {error}") from error
+        raise Face3dError(f"{prefix}{error}") from error
     except OSError as error:
-        raise Face3dError(f"{subject}: {error.strerror or error}") from error
+        raise Face3dError(f"{prefix}{error.strerror or error}") from error
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -74,6 +75,6 @@ def replacing(path: Path) -> Iterator[Path]:
         os.close(handle)
         try:
             yield Path(name)
-            os.replace(name, path)
+            Path(name).replace(path)
         finally:
             Path(name).unlink(missing_ok=True)

@@ -24,11 +24,11 @@ def decode_png(data: bytes) -> Array:
         image = None
     if image is None:
         raise Face3dError("is a damaged PNG image")
-    return image
+    return np.asarray(image)
 
 
-def encode_png(image: Array, effort: int = 6) -> bytes:
-    return cv2.imencode(".png", image, [cv2.IMWRITE_PNG_COMPRESSION, effort])[1].tobytes()
+def encode_png(image: Array) -> bytes:
+    return bytes(cv2.imencode(".png", image, [cv2.IMWRITE_PNG_COMPRESSION, 6])[1])
 
 
 def grey(image: Array) -> Array:

@@ -14,7 +14,7 @@ from face3d.io import png
 from face3d.io.files import about, read_bytes, read_yaml, visible_entries
 from face3d.io.lens import Lens
 from face3d.io.sensor import SensorSettings
-from face3d.io.stream import Frames
+from face3d.io.stream import Entry, Frames
 from face3d.io.upright import frame_from_images
 
 logger = logging.getLogger(__name__)
@@ -30,16 +30,16 @@ def is_recording(folder: Path) -> bool:
 def read_recording(folder: Path, sensor: SensorSettings, only: Path | None = None) -> Frames:
     """The folder's frames in the order of their stems, or that of the depth image `only`."""
     with about(folder):
-        entries = visible_entries(folder)
-        files = {path.name.lower(): path for path in entries}
-        depths = [only] if only else [p for p in entries if p.name.lower().endswith(DEPTH)]
+        paths = visible_entries(folder)
+        files = {path.name.lower(): path for path in paths}
+        depths = [only] if only else [p for p in paths if p.name.lower().endswith(DEPTH)]
         if not depths:
             raise Face3dError(f"holds no <stem>{DEPTH}")
         if INFO not in files:
             raise Face3dError(f"has no {INFO}")
     lens = read_lens(files[INFO], sensor.rectified)
     stems = [path.name[: -len(DEPTH)] for path in depths]
-    exact = {path.name: path for path in entries}
+    exact = {path.name: path for path in paths}
     intensities = [exact.get(s + INTENSITY) or files.get(s.lower() + INTENSITY) for s in stems]
     if any(intensities) and None in intensities:
         missing = stems[intensities.index(None)] + INTENSITY
@@ -53,8 +53,8 @@ def read_recording(folder: Path, sensor: SensorSettings, only: Path | None = Non
                 raise Face3dError("is not a 16-bit grey image of millimetres")
             return frame_from_images(depth, intensity, lens, sensor, index / RATE, stems[index])
 
-    count = len(depths)
-    return Frames(str(only or folder), count, lambda: (partial(load, i) for i in range(count)))
+    entries = [Entry(index / RATE, partial(load, index)) for index in range(len(depths))]
+    return Frames(str(only or folder), len(entries), lambda: entries)
 
 
 def _read_png(path: Path) -> Array:
@@ -85,8 +85,8 @@ def read_lens(path: Path, rectified: bool = False) -> Lens:
 
 
 def _numbers(content: dict[str, Any], key: str, count: int | None = None) -> list[float]:
-    value = content.get(key) or []
-    value = value.get("data") if isinstance(value, dict) else value
+    value: Any = content.get(key) or []
+    value = value.get("data", "") if isinstance(value, dict) else value
     try:
         numbers = [float(item) for item in (value if isinstance(value, list) else [value])]
     except (TypeError, ValueError, OverflowError):

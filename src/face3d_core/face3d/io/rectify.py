@@ -46,8 +46,8 @@ class Rectifier:
         low = cv2.erode(depth, _SQUARE, anchor=(0, 0))
         high = cv2.dilate(depth, _SQUARE, anchor=(0, 0))
         smooth = (high < low * np.float32(1 + _EDGE)).view(np.uint8)
-        result = cv2.remap(depth, self._nearest, None, cv2.INTER_NEAREST)  # type: ignore[call-overload]
-        blend = cv2.remap(smooth, self._corner, None, cv2.INTER_NEAREST)  # type: ignore[call-overload]
+        result = cv2.remap(depth, self._nearest, None, cv2.INTER_NEAREST)
+        blend = cv2.remap(smooth, self._corner, None, cv2.INTER_NEAREST)
         return np.asarray(cv2.copyTo(self._sample(depth, cv2.INTER_LINEAR), blend, result))
 
     def intensity(self, intensity: Array) -> Array:
@@ -55,7 +55,8 @@ class Rectifier:
         return np.asarray(np.maximum(self._sample(intensity, cv2.INTER_CUBIC), 0))
 
     def _sample(self, image: Array, interpolation: int) -> Array:
-        return cv2.remap(image, self._u, self._v, interpolation, borderMode=cv2.BORDER_REPLICATE)
+        border = cv2.BORDER_REPLICATE
+        return np.asarray(cv2.remap(image, self._u, self._v, interpolation, borderMode=border))
 
 
 def _unfolded(map_u: Array, map_v: Array, x: Array, y: Array) -> Array:

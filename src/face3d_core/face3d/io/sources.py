@@ -1,22 +1,91 @@
 """Opens whatever a user names as a source of frames."""
 
+from functools import partial
 from pathlib import Path
 
 from face3d.errors import Face3dError
-from face3d.io.files import about
-from face3d.io.recording import DEPTH, is_recording, read_recording
+from face3d.frame import Array, Frame
+from face3d.io.clouds import CloudProjector
+from face3d.io.files import about, read_bytes, visible_entries
+from face3d.io.pcd import read_pcd
+from face3d.io.ply import read_ply
+from face3d.io.point_table import MAX_BYTES
+from face3d.io.recording import DEPTH, RATE, is_recording, read_recording
 from face3d.io.sensor import SensorSettings
-from face3d.io.stream import Frames
+from face3d.io.stream import Entry, Frames
+
+_CLOUDS = {".pcd": read_pcd, ".ply": read_ply}
+_BAGS = (".mcap", ".db3", ".zstd")
+_PHOTOS = (".jpg", ".jpeg", ".png", ".heic", ".webp", ".bmp", ".tif", ".tiff")
 
 
 def read_frames(path: Path | str, sensor: SensorSettings | None = None) -> Frames:
-    """The frames of a recording folder or one of its depth images."""
-    path, sensor = Path(path), sensor or SensorSettings()
+    """The frames of a recording, one of its depth images, a rosbag2, or PCD or PLY files."""
+    path, sensor = Path(path).expanduser(), (sensor or SensorSettings()).with_preset()
     with about(path):
         path.stat()
-        recording = path.is_dir() and is_recording(path)
-    if recording:
-        return read_recording(path, sensor)
-    if path.name.lower().endswith(DEPTH):
-        return read_recording(path.parent, sensor, only=path)
-    raise Face3dError(f"{path}: is not a recording")
+        kind = source_kind(path)
+        if kind is None:
+            raise Face3dError(_why_not(path))
+    if kind == "bag":
+        from face3d.io.bag import read_bag
+
+        return read_bag(path, sensor)
+    if kind == "clouds":
+        files = [file for file in _files(path) if file.suffix.lower() in _CLOUDS]
+        entries = [
+            Entry(index / RATE, partial(_cloud_frame, file, sensor, index / RATE, file != path))
+            for index, file in enumerate(files)
+        ]
+        return Frames(str(path), len(entries), lambda: entries)
+    return (
+        read_recording(path, sensor) if path.is_dir() else read_recording(path.parent, sensor, path)
+    )
+
+
+def source_kind(path: Path) -> str | None:
+    """One of "recording", "bag" and "clouds", going by the names of files."""
+    if is_recording(path) if path.is_dir() else path.name.lower().endswith(DEPTH):
+        return "recording"
+    suffixes = {file.suffix.lower() for file in _files(path)}
+    if suffixes & set(_BAGS) or (path / "metadata.yaml").is_file():
+        return "bag"
+    return "clouds" if suffixes & _CLOUDS.keys() else None
+
+
+def sources_in(folder: Path) -> list[Path]:
+    """`folder` itself if it is one source, or else the sources in it, as takes of one person."""
+    with about(folder):
+        bags = [file for file in _files(folder) if file.suffix.lower() in _BAGS]
+        stems = {file.stem.rstrip("0123456789") for file in bags}
+        if source_kind(folder) and (len(stems) < 2 or (folder / "metadata.yaml").exists()):
+            return [folder]
+        inside = visible_entries(folder) if folder.is_dir() else []
+        return [path for path in inside if source_kind(path)] or [folder]
+
+
+def read_cloud(path: Path) -> dict[str, Array]:
+    """The fields of a PCD or PLY file."""
+    return _CLOUDS[path.suffix.lower()](read_bytes(path, MAX_BYTES))
+
+
+def _cloud_frame(path: Path, sensor: SensorSettings, stamp: float, in_folder: bool) -> Frame:
+    with about(path.name if in_folder else ""):
+        return CloudProjector(sensor).frame(read_cloud(path), stamp, path.stem)
+
+
+def _files(path: Path) -> list[Path]:
+    return (
+        [entry for entry in visible_entries(path) if entry.is_file()] if path.is_dir() else [path]
+    )
+
+
+def _why_not(path: Path) -> str:
+    if any(file.suffix.lower() in _PHOTOS for file in _files(path)):
+        return f"photos have no depth; a recording has camera_info.yaml and <stem>{DEPTH}"
+    if path.suffix.lower() == ".bag":
+        return "is a ROS 1 bag; convert it with rosbags-convert"
+    inside = [p for p in visible_entries(path) if source_kind(p)] if path.is_dir() else []
+    if inside:
+        return f"holds no frames itself; name the sources in it, such as {inside[0]}"
+    return "is not a recording folder, a rosbag2 (MCAP or sqlite3), a PCD or a PLY"

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from face3d.errors import Face3dError
 from face3d.frame import Frame
@@ -11,20 +12,27 @@ logger = logging.getLogger(__name__)
 _MOST_WARNINGS = 5
 
 
+class Entry(NamedTuple):
+    """A frame that is not decoded yet."""
+
+    stamp: float | None  # None if the damage hides it
+    load: Callable[[], Frame]
+
+
 @dataclass(frozen=True)
 class Frames:
     """Can be iterated again and again. It skips a bad frame with a warning, and is never empty."""
 
     source: str
-    count: int  # as the source's index has it, bad frames included
-    loaders: Callable[[], Iterable[Callable[[], Frame]]]  # one call for each frame
+    count: int  # as the source's index has it, bad frames included; 0 if it is not known
+    entries: Callable[[], Iterable[Entry]]
 
     def __iter__(self) -> Iterator[Frame]:
         good = bad = 0
         causes: list[str] = []  # held back until a good frame shows that they are only warnings
-        for load in self.loaders():
+        for entry in self.entries():
             try:
-                frame = load()
+                frame = entry.load()
             except Face3dError as error:
                 bad += 1
                 if bad <= _MOST_WARNINGS:
@@ -38,6 +46,22 @@ class Frames:
         self._warn(causes)
         if bad > _MOST_WARNINGS:
             logger.warning("%s: skipped %d of %d frames in all", self.source, bad, good + bad)
+
+    def first_stamp(self) -> float:
+        stamps = (entry.stamp for entry in self.entries() if entry.stamp is not None)
+        return next(stamps, 0.0)
+
+    def between(self, start: float, end: float) -> "Frames":
+        """Those stamped from `start` to `end`. The others are not decoded."""
+
+        def entries() -> Iterator[Entry]:
+            for entry in self.entries():
+                if entry.stamp is not None and entry.stamp > end:
+                    return
+                if entry.stamp is not None and entry.stamp >= start:
+                    yield entry
+
+        return Frames(self.source, 0, entries)
 
     def _warn(self, causes: list[str]) -> None:
         while causes:

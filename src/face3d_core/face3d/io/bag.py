@@ -1,0 +1,106 @@
+"""The frames in a rosbag2, read from its files so that none is lost, and frames into one."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from itertools import count, islice
+from pathlib import Path
+from typing import Any
+
+from face3d.errors import Face3dError
+from face3d.frame import Frame
+from face3d.io import cdr, fields
+from face3d.io.bag_files import Bag
+from face3d.io.bag_writer import BagWriter
+from face3d.io.codec import Decoder
+from face3d.io.files import about
+from face3d.io.pairing import Capture, Pairer, stamp_of
+from face3d.io.sensor import PRESETS, SensorSettings
+from face3d.io.stream import Entry, Frames
+from face3d.io.topics import IMAGE, INFO, NoDepthTopic, choose_topics, roles
+
+logger = logging.getLogger(__name__)
+_PATIENCE = 30  # frames: a recorder may have fallen behind on one topic
+
+
+def read_bag(path: Path, sensor: SensorSettings) -> Frames:
+    bag = Bag(path)
+    types = {name: kind for name, kind in bag.types.items() if bag.counts[name]}
+
+    def first(topic: str) -> Any:
+        for _, _, data in islice(bag.messages([topic]), 10):
+            with suppress(Face3dError):
+                return cdr.deserialize(data, types[topic])
+        return None
+
+    with about(path):
+        try:
+            sensor = choose_topics(
+                types, sensor, lambda topic: getattr(first(topic), "encoding", "")
+            )
+        except NoDepthTopic as error:
+            raise Face3dError(f"{error}; it has {bag.describe()}") from error
+        info = first(sensor.info_topic) if sensor.info_topic else None
+        if sensor.depth_topic and info is None:
+            raise Face3dError(f"no CameraInfo for {sensor.depth_topic}; it has {bag.describe()}")
+    total = bag.counts[sensor.depth_topic or sensor.cloud_topic]
+    return Frames(str(path), total, partial(_entries, bag, sensor, info))
+
+
+def _entries(bag: Bag, sensor: SensorSettings, first_info: Any) -> Iterator[Entry]:
+    pairer, decoder, role_of = Pairer(sensor, _PATIENCE), Decoder(sensor), roles(sensor)
+    pairer.add("info", first_info)
+    indices, start = count(), 0
+    origin: dict[int, tuple[int, int]] = {}  # id of a waiting message -> its index and log time
+
+    def entry(capture: Capture) -> Entry:
+        index, time = origin.pop(id(capture.depth))
+        stamp = stamp_of(capture.depth)
+        if not stamp and index:  # the driver leaves its stamps empty
+            stamp = (time - start) * 1e-9
+        return Entry(stamp, lambda: replace(decoder.decode(capture, str(index)), stamp=stamp))
+
+    for topic, time, data in bag.messages(role_of):
+        is_depth = role_of[topic] in ("depth", "cloud")
+        index = next(indices) if is_depth else 0
+        try:
+            with about(topic):
+                message = cdr.deserialize(data, bag.types[topic])
+        except Face3dError as error:
+            if is_depth:
+                yield Entry(None, _raiser(error))
+            continue
+        if is_depth:
+            origin[id(message)] = index, time
+            start = start if index else time
+        yield from map(entry, pairer.add(role_of[topic], message))
+    yield from map(entry, pairer.flush())
+    if sensor.intensity_topic and not pairer.paired:
+        logger.warning("%s: %s", bag.path, pairer.mismatch())
+
+
+def _raiser(error: Face3dError) -> Callable[[], Frame]:
+    def load() -> Frame:
+        raise error
+
+    return load
+
+
+def write_bag(path: Path | str, frames: Iterable[Frame]) -> int:
+    """Write frames to a new bag folder under our driver's topics, and count them."""
+    topics, written = PRESETS["face3d"], 0
+    with BagWriter(Path(path)) as writer:
+        for frame in frames:
+            time = round(frame.stamp * 1e9)
+            for key, kind, content in (
+                ("info_topic", INFO, fields.info_fields(frame)),
+                ("intensity_topic", IMAGE, fields.intensity_fields(frame)),
+                ("depth_topic", IMAGE, fields.depth_fields(frame)),
+            ):
+                if content is not None:
+                    message = cdr.build(kind, content, time, "tof_optical_frame")
+                    writer.write(cdr.topic(f"/{topics[key]}", kind), time, cdr.serialize(message))
+            written += 1
+    return written

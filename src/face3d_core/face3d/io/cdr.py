@@ -1,0 +1,49 @@
+"""Standard ROS 2 messages to and from their serialised form, without ROS."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+import zstandard
+from rosbags.typesys import Stores, get_typestore
+
+from face3d.errors import Face3dError
+from face3d.io.bag_files import MAX_RECORD_BYTES
+from face3d.io.bag_writer import Topic
+
+_TYPES = get_typestore(Stores.ROS2_JAZZY)
+
+
+def deserialize(data: bytes, kind: str) -> Any:
+    try:
+        if data.startswith(zstandard.FRAME_HEADER):  # rosbag2's --compression-mode message
+            data = zstandard.ZstdDecompressor().stream_reader(data).read(MAX_RECORD_BYTES)
+        return _TYPES.deserialize_cdr(memoryview(data), kind)
+    except Exception as error:  # the generated parsers raise whatever struct and numpy do
+        raise Face3dError(f"a message is not a whole {kind}") from error
+
+
+def serialize(message: Any) -> bytes:
+    return bytes(_TYPES.serialize_cdr(message, message.__msgtype__))
+
+
+@cache
+def topic(name: str, kind: str, durable: bool = False) -> Topic:
+    """A topic of a standard type, with its definition."""
+    return Topic(name, kind, _TYPES.generate_msgdef(kind, ros_version=2)[0], durable)
+
+
+def build(kind: str, fields: dict[str, Any], time: int, frame_id: str) -> Any:
+    """A sensor_msgs message from `face3d.io.fields`, stamped `time` nanoseconds."""
+    types = _TYPES.types
+    stamp = types["builtin_interfaces/msg/Time"](*divmod(time, 10**9))
+    values: dict[str, Any] = {"header": types["std_msgs/msg/Header"](stamp, frame_id), **fields}
+    if "data" in values:
+        values["data"] = np.frombuffer(values["data"], np.uint8)
+    if "fields" in values:
+        values["fields"] = [types["sensor_msgs/msg/PointField"](**f) for f in values["fields"]]
+    if "k" in values:
+        whole = types["sensor_msgs/msg/RegionOfInterest"](0, 0, 0, 0, False)
+        values = {"binning_x": 0, "binning_y": 0, "roi": whole} | values
+        values |= {key: np.array(values[key], float) for key in "dkrp"}
+    return types[kind](**values)
