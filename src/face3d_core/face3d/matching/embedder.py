@@ -11,6 +11,7 @@ import numpy as np
 from platformdirs import user_cache_path
 
 from face3d import models
+from face3d.detection.anchors import EYE_CORNERS_AND_NOSE, EYES_NOSE_AND_MOUTH, Anchors, locate
 from face3d.errors import Face3dError
 from face3d.frame import Array
 from face3d.matching import dlib_network
@@ -28,22 +29,22 @@ class _Convention:
     """The chips that one kind of network was trained on."""
 
     size: int  # unless its file says otherwise
-    anchors: tuple[tuple[int, ...], ...]  # five points, each the mean of some of the 68 landmarks
+    anchors: Anchors
     places: Array  # where those lie, as shares of the chip's side
     offset: float = 0.0
     gain: float = 1.0
 
 
-_EYE_CORNERS_AND_NOSE = ((45,), (42,), (36,), (39,), (33,))
-_DLIB = np.array([[.8596, .2135], [.6461, .229], [.1206, .2137], [.3341, .2291], [.4901, .6278]])  # fmt: skip
-_EYES_NOSE_AND_MOUTH = ((36, 39), (42, 45), (30,), (48,), (54,))
-_ARCFACE = np.array([[38.29, 51.7], [73.53, 51.5], [56.03, 71.74], [41.55, 92.37], [70.73, 92.2]])  # fmt: skip
+_DLIB = np.array(
+    [[0.8596, 0.2135], [0.6461, 0.229], [0.1206, 0.2137], [0.3341, 0.2291], [0.4901, 0.6278]]
+)
+_ARCFACE = np.array([[38.29, 51.7], [73.53, 51.5], [56.03, 71.74], [41.55, 92.37], [70.73, 92.2]])
 _CONVENTIONS = {
-    "dlib": _Convention(dlib_network.SIZE, _EYE_CORNERS_AND_NOSE, (_DLIB + 0.25) / 1.5),
-    "sface": _Convention(112, _EYES_NOSE_AND_MOUTH, _ARCFACE / 112),
-    "arcface": _Convention(112, _EYES_NOSE_AND_MOUTH, _ARCFACE / 112, 127.5, 1 / 127.5),
+    "dlib": _Convention(dlib_network.SIZE, EYE_CORNERS_AND_NOSE, (_DLIB + 0.25) / 1.5),
+    "sface": _Convention(112, EYES_NOSE_AND_MOUTH, _ARCFACE / 112),
+    "arcface": _Convention(112, EYES_NOSE_AND_MOUTH, _ARCFACE / 112, 127.5, 1 / 127.5),
     # FaceNet was trained on a detector's boxes with a margin, which put the eyes higher.
-    "facenet": _Convention(160, _EYES_NOSE_AND_MOUTH, _ARCFACE / 112 - (0, 0.06), 127.5, 1 / 128),
+    "facenet": _Convention(160, EYES_NOSE_AND_MOUTH, _ARCFACE / 112 - (0, 0.06), 127.5, 1 / 128),
 }
 
 
@@ -67,7 +68,7 @@ class Embedder:
 
     def anchors(self, landmarks: Array) -> Array:
         """The five points that a chip is aligned on, from the usual 68 (in 2D or 3D)."""
-        return np.array([landmarks[list(group)].mean(axis=0) for group in self._convention.anchors])
+        return locate(self._convention.anchors, landmarks)
 
     def __call__(self, chips: Array) -> Array:
         """Raw embeddings, NxD, of N grey chips of `size` x `size` and 0-255."""
