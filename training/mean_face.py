@@ -4,10 +4,13 @@ Usage: python -m training.mean_face
 """
 
 import numpy as np
+from scipy.ndimage import distance_transform_edt, gaussian_filter
 from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
 from face3d.frame import Array
+from face3d.raster import rasterise
+from face3d.registration import cylinder
 from face3d.simulation.head_model import FACE_END, HEAD_END, SOCKETS_END, HeadModel
 from face3d.simulation.person import random_expression
 from face3d.simulation.skin import step
@@ -44,6 +47,19 @@ def smoother(points: Array, radius: float) -> csr_array:
     return csr_array(weights / weights.sum(axis=1)[:, None])
 
 
+def drawn(pixels: Array, values: Array, model: HeadModel, shape: tuple[int, int]) -> Array:
+    """The outside of the head as an image of `values`, of which the first is nearness."""
+    index = np.arange(len(pixels))
+    outside = ((index < HEAD_END) | (index >= SOCKETS_END)) & (model.neutral[:, 2] > -0.15)
+    image = np.zeros((*shape, values.shape[1]), np.float32)
+    vertices = np.column_stack([pixels, values * outside[:, None]]).astype(np.float32)
+    rasterise(vertices, model.triangles, image)
+    nearest = distance_transform_edt(
+        image[..., 0] == 0, return_distances=False, return_indices=True
+    )
+    return gaussian_filter(image[tuple(nearest)], (1, 1, 0))
+
+
 def main() -> None:
     model = head_model()
     heads, kept = simulated_heads(model), outer_vertices(model)
@@ -73,6 +89,8 @@ def main() -> None:
     distance, nearest = KDTree(points).query(centres, distance_upper_bound=REACH)
     weight = region * 0.002**2 / (0.002**2 + rest.var(axis=0))
     usable = np.isfinite(distance) & (np.append(weight, 0)[nearest] > 0.01)
+    unrolled = np.array([cylinder.unroll(*vertex) for vertex in mean.astype(float)])
+    values = np.column_stack([unrolled[:, 2], model.normals])
     np.savez_compressed(
         WEIGHTS / "mean_face.npz",
         surface=np.column_stack([points, normals, weight, modes.T]).astype(np.float32),
@@ -80,6 +98,7 @@ def main() -> None:
         corner=CORNER,
         voxel=VOXEL,
         landmarks=mean[model.landmarks],
+        unrolled=drawn(unrolled[:, :2], values, model, (cylinder.ROWS, cylinder.COLUMNS)),
     )
 
 

@@ -26,7 +26,9 @@ class Camera:
 
     def project(self, points: Array) -> Array:
         """Pixel coordinates (..., 2) of points (..., 3) in the optical frame."""
-        return np.asarray(points[..., :2] / points[..., 2:] * (self.fx, self.fy) + (self.cx, self.cy))
+        return np.asarray(
+            points[..., :2] / points[..., 2:] * (self.fx, self.fy) + (self.cx, self.cy)
+        )
 
     def unproject(self, u: Array, v: Array, z: Array) -> Array:
         """Points (..., 3) seen at pixels `u`, `v` with depth `z`."""

@@ -18,6 +18,7 @@ with np.load(weights.FOLDER / "mean_face.npz") as _file:
     # A row a point: position, normal, weight, then how far each shape mode moves it outwards.
     SURFACE: Array = _file["surface"]
     LANDMARKS: Array = _file["landmarks"]
+    UNROLLED: Array = _file["unrolled"]  # radius and normal in each cell of the cylinder
     _NEAREST, _CORNER, _VOXEL = _file["nearest"], _file["corner"], float(_file["voxel"])
 
 SELLION = LANDMARKS[27]

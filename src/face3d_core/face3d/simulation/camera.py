@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -32,6 +32,12 @@ class TofCamera:
     skin_bias: float = 0.011  # metres by which skin reads too far
     falloff: float = 0.8  # power of the cosine in diffuse shading
     sun: tuple[float, float, float] = (0.0, 0.0, 0.0)  # towards it; its length is its strength
+
+    def resized(self, width: int, height: int) -> "TofCamera":
+        """A camera with as wide a view, and other pixels."""
+        focal = self.lens.fx * width / self.width
+        lens = Camera(focal, focal, (width - 1) / 2, (height - 1) / 2)
+        return replace(self, width=width, height=height, lens=lens)
 
     def render(self, meshes: Iterable[Mesh]) -> Array:
         """The ideal, oversampled view of meshes in the optical frame: 1/z, return, sunlight."""

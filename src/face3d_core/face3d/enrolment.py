@@ -1,0 +1,105 @@
+"""Collects looks at one person from ear to ear, and stores the best of them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+from face3d.errors import Face3dError
+from face3d.frame import Frame, Sample
+from face3d.hints import Hint, obstacle, pixel_size
+from face3d.identity import one_person, store, turned_away
+from face3d.liveness import measure_relief
+from face3d.matching.appearance import appearance
+from face3d.pipeline import Pipeline
+from face3d.registration.rigid import view_angles
+from face3d.tracking import Tracker
+
+_SECTOR = 20.0  # degrees of yaw or pitch that count as one view
+_FULL_TURN = 40.0  # degrees to either side
+_AHEAD = 15.0  # degrees
+_FURTHEST_FRONT = 60.0  # degrees; some look must be turned less
+_MOST_TRACKS = 100
+_MOST_SAMPLES = 20
+_MOST_FAKE = 0.1  # of the frames; a real face is misjudged far less often
+
+
+class Enrolment:
+    def __init__(self, pipeline: Pipeline, stills: bool = False) -> None:
+        self._pipeline, self._stills = pipeline, stills
+        self._tracker = Tracker(pipeline.finder, pipeline.config.tracking)
+        self._looks: defaultdict[int, list[Sample]] = defaultdict(list)  # by track
+        self._frames: Counter[int] = Counter()
+        self._obstacles: Counter[Hint] = Counter()
+        self._ahead, self._left, self._right = False, 0.0, 0.0
+
+    @property
+    def count(self) -> int:
+        """How many frames have been usable."""
+        return self._frames.total()
+
+    @property
+    def progress(self) -> float:
+        """From 0 to 1, through a look ahead and a turn to each side."""
+        return (self._ahead + self._left + self._right) / 3
+
+    def add(self, frame: Frame) -> Hint:
+        if self._stills:
+            self._tracker.reset()
+        tracks = self._tracker.update(frame)
+        if (hint := obstacle([track.sighting for track in tracks])) is not None:
+            self._obstacles[hint] += 1
+            return hint
+        track, sample = tracks[0].id, tracks[0].sighting.sample
+        if track in self._looks or len(self._looks) < _MOST_TRACKS:
+            self._frames[track] += 1
+            self._looks[track] = _best_of([*self._looks[track], sample])
+            yaw = view_angles(sample.pose)[0]
+            self._ahead |= abs(yaw) < _AHEAD
+            self._left = min(max(self._left, yaw / _FULL_TURN), 1.0)
+            self._right = min(max(self._right, -yaw / _FULL_TURN), 1.0)
+        if not self._ahead:
+            return Hint.LOOK_AHEAD
+        return (
+            Hint.TURN_LEFT if self._left < 1 else Hint.TURN_RIGHT if self._right < 1 else Hint.DONE
+        )
+
+    def commit(self, name: str, replace: bool = False, force: bool = False) -> int:
+        """Store the person, and return with how many samples."""
+        if self._obstacles[Hint.FAKE] > _MOST_FAKE * self.count:
+            raise Face3dError(f"cannot enrol: {Hint.FAKE}")
+        if not self.count:
+            seen = [hint for hint, _ in self._obstacles.most_common() if hint is not Hint.NO_FACE]
+            raise Face3dError(f"no usable face to enrol: {(*seen, Hint.NO_FACE)[0]}")
+        groups, sizes = list(self._looks.values()), [self._frames[track] for track in self._looks]
+        samples = _best_of(one_person(self._pipeline, groups, sizes))
+        if min(map(turned_away, samples)) > _FURTHEST_FRONT:
+            raise Face3dError(f"the face was never seen from the front: {Hint.LOOK_AHEAD}")
+        return store(self._pipeline, name, samples, replace, force)
+
+
+def enrol_samples(
+    pipeline: Pipeline,
+    name: str,
+    samples: Sequence[Sample],
+    replace: bool = False,
+    force: bool = False,
+) -> int:
+    """Store samples from a file, under the checks that an enrolment has."""
+    if any(measure_relief(sample.frame, sample.pose).flat for sample in samples):
+        raise Face3dError(f"cannot enrol: {Hint.FAKE}")
+    if not samples:
+        raise Face3dError(f"no usable face to enrol: {Hint.NO_FACE}")
+    sure = set(one_person(pipeline, [[sample] for sample in samples], [1] * len(samples)))
+    return store(pipeline, name, [sample for sample in samples if sample in sure], replace, force)
+
+
+def _best_of(samples: Iterable[Sample]) -> list[Sample]:
+    """The clearest few looks of each view, and most of the front one."""
+    taken: Counter[tuple[int, int]] = Counter()
+    ranked = []
+    for sample in sorted(samples, key=lambda s: appearance(s).doubt * pixel_size(s)):
+        yaw, pitch = view_angles(sample.pose)
+        view = round(yaw / _SECTOR), round(pitch / _SECTOR / 1.5)
+        taken[view] += 1
+        if taken[view] <= (6 if view == (0, 0) else 2):
+            ranked.append((taken[view], turned_away(sample), sample))
+    return [sample for *_, sample in sorted(ranked, key=lambda row: row[:2])[:_MOST_SAMPLES]]

@@ -1,0 +1,46 @@
+"""What a person who is being enrolled should do next."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+
+from face3d.frame import Sample
+from face3d.tracking import Sighting
+
+_COARSEST = 0.006  # metres of face in a pixel
+_NEAREST = 0.22  # metres
+_BYSTANDER = 1.6  # a second face this many times further off is not the one meant
+
+
+class Hint(StrEnum):
+    NO_FACE = "no face is in view"
+    TWO_FACES = "two faces are in view; only one may be"
+    FAKE = "that is a picture, not a face"
+    CLOSER = "come closer"
+    FURTHER = "move back a little"
+    HIDDEN = "show your whole face"
+    LOOK_AHEAD = "look at the camera"
+    TURN_LEFT = "turn your head to your left"
+    TURN_RIGHT = "turn your head to your right"
+    DONE = "done"
+
+
+def pixel_size(sample: Sample) -> float:
+    return float(sample.pose[2, 3] / sample.frame.camera.fx)
+
+
+def obstacle(sightings: Sequence[Sighting]) -> Hint | None:
+    """Why the first of these faces, nearest first, is not one to enrol from; None if it is."""
+    if not sightings:
+        return Hint.NO_FACE
+    first = sightings[0]
+    if len(sightings) > 1 and sightings[1].centre[2] < _BYSTANDER * first.centre[2]:
+        return Hint.TWO_FACES
+    if first.relief.flat:
+        return Hint.FAKE
+    if pixel_size(first.sample) > _COARSEST:
+        return Hint.CLOSER
+    if first.sample.pose[2, 3] < _NEAREST:
+        return Hint.FURTHER
+    if first.coverage < 0.7 or not first.relief.real:
+        return Hint.HIDDEN
+    return None

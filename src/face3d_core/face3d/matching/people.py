@@ -1,0 +1,85 @@
+"""The gallery as a method sees it: a descriptor for everyone, and templates on demand."""
+
+from collections.abc import Callable
+from copy import copy
+from functools import lru_cache
+
+import numpy as np
+
+from face3d.frame import Array
+from face3d.gallery.store import Gallery
+from face3d.matching.matcher import Matcher, Template
+
+_KEPT_TEMPLATES = 128  # in memory; the rest wait in the gallery's cache
+
+
+class PersonGone(Exception):
+    """Someone was removed while a face was being compared with them."""
+
+
+class People:
+    """Who was enrolled at one moment. It never changes: `refreshed` gives its successor."""
+
+    def __init__(self, gallery: Gallery, matcher: Matcher, before: "People | None" = None) -> None:
+        self._gallery, self._matcher = gallery, matcher
+        self.revision = gallery.revision  # read first, so that a change meanwhile is noticed later
+        self.stamps = gallery.stamps()
+        self._load: Callable[[str], tuple[Template, list[int]]] = lru_cache(_KEPT_TEMPLATES)(
+            lambda name: _load(gallery, matcher, name)
+        )
+        rows = (
+            gallery.descriptors(matcher.key) if before is None else before._unchanged(self.stamps)
+        )
+        for name in self.stamps.keys() - rows.keys():
+            try:
+                rows[name] = self.template(name)["descriptor"]
+            except PersonGone:
+                continue
+        self.names = [name for name in self.stamps if name in rows]
+        self.descriptors: Array = np.array([rows[name] for name in self.names], np.float32)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def refreshed(self) -> "People":
+        if self._gallery.revision == self.revision:
+            return self
+        return People(self._gallery, self._matcher, self)
+
+    def only(self, name: str) -> "People":
+        """The same gallery, in which `name` is the only candidate."""
+        one = copy(self)
+        one.names, one.descriptors = [name], self.descriptors[[self.names.index(name)]]
+        return one
+
+    def shortlist(self, descriptor: Array, count: int) -> list[str]:
+        """The people whose descriptors are nearest, nearest first."""
+        if not self.names:
+            return []
+        distance = -(self.descriptors @ descriptor.astype(np.float32))
+        best = np.argpartition(distance, min(count, len(self)) - 1)[:count]
+        return [self.names[i] for i in best[np.argsort(distance[best], kind="stable")]]
+
+    def template(self, name: str) -> Template:
+        return self._load(name)[0]
+
+    def sample_ids(self, name: str) -> list[int]:
+        """Gallery ids of the samples that the template was made from, in their order."""
+        return self._load(name)[1]
+
+    def _unchanged(self, stamps: dict[str, int]) -> dict[str, Array]:
+        rows = zip(self.names, self.descriptors, strict=True)
+        return {name: row for name, row in rows if stamps.get(name) == self.stamps[name]}
+
+
+def _load(gallery: Gallery, matcher: Matcher, name: str) -> tuple[Template, list[int]]:
+    ids = gallery.sample_ids(name)
+    template = gallery.template(matcher.key, name)
+    if template is not None and ids and ids == gallery.sample_ids(name):
+        return template, ids
+    samples = gallery.samples(name)
+    if not samples:
+        raise PersonGone(name)
+    template = matcher.template(list(samples.values()))
+    gallery.store_template(matcher.key, name, template, list(samples))
+    return template, list(samples)

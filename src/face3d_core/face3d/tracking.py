@@ -1,0 +1,158 @@
+"""Follows faces from frame to frame by time and 3D position."""
+
+import math
+from dataclasses import dataclass, field
+from itertools import count
+
+import numpy as np
+
+from face3d.detection.finder import Finder
+from face3d.frame import Array, Frame, Sample
+from face3d.liveness import Relief, measure_relief
+from face3d.matching.appearance import Appearance, appearance, same_face
+from face3d.registration.align import align
+from face3d.registration.mean_face import HEAD_CENTRE, refine, sample_at
+from face3d.registration.rigid import difference, transform
+from face3d.tracking_settings import TrackingSettings
+
+_FRAME = 1 / 30  # seconds that pass between frames with one stamp
+_SAME_PLACE = 0.1  # metres between two poses of one head
+_WALK = 2.0  # metres a second that an unseen face may have moved
+_NEAREST = 0.12  # metres; a pose that ends nearer has run away
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """A registered face in one frame."""
+
+    sample: Sample
+    shape: Array  # as in `Fit`
+    coverage: float
+    relief: Relief
+
+    @property
+    def centre(self) -> Array:
+        return transform(self.sample.pose, HEAD_CENTRE)
+
+
+@dataclass(eq=False)
+class Track:
+    """One face for as long as it stays in view and looks like itself."""
+
+    id: int
+    sighting: Sighting
+    seen: float  # on the tracker's clock
+    velocity: Array = field(default_factory=lambda: np.zeros(3))
+    look: Appearance | None = None  # the last one that was of a real face
+
+
+class Tracker:
+    def __init__(self, finder: Finder, settings: TrackingSettings) -> None:
+        self._finder, self._settings = finder, settings
+        self._ids = count(1)
+        self.reset()
+
+    def reset(self) -> None:
+        self.tracks: list[Track] = []
+        self.clock = 0.0  # seconds since the reset
+        self._stamp: float | None = None
+        self._searched = -math.inf
+
+    def update(self, frame: Frame) -> list[Track]:
+        """The tracks that are in `frame`, nearest first."""
+        self._advance(frame.stamp)
+        followed: dict[Track, Sighting] = {}
+        for track in self.tracks:
+            sighting = self._follow(track, frame)
+            if sighting and all(_apart(sighting, other) for other in followed.values()):
+                followed[track] = sighting
+        # A hair short of the period, so that rounding in the stamps never adds a frame.
+        due = self.clock - self._searched > self._settings.search_period - 1e-3
+        found = []
+        if due or len(followed) < len(self.tracks):
+            self._searched = self.clock
+            found = self._search(frame, list(followed.values()))
+        visible = [self._extend(track, sighting) for track, sighting in followed.items()]
+        for sighting in found:
+            visible.append(self._extend(self._lost_near(sighting), sighting))
+        return sorted(
+            visible, key=lambda track: float(np.linalg.norm(track.sighting.sample.pose[:3, 3]))
+        )
+
+    def _advance(self, stamp: float) -> None:
+        if self._stamp is not None and not stamp >= self._stamp:
+            self.reset()
+        if self._stamp is not None:
+            self.clock += min(stamp - self._stamp, 3600.0) or _FRAME
+        self._stamp = stamp
+        self.tracks = [t for t in self.tracks if self.clock - t.seen <= self._settings.max_gap]
+
+    def _follow(self, track: Track, frame: Frame) -> Sighting | None:
+        """Only a real face is followed by its shape. A sheet fits anywhere, so it is found anew."""
+        last = track.sighting
+        if not last.relief.real:
+            return None
+        start = last.sample.pose.copy()
+        start[:3, 3] += track.velocity * (self.clock - track.seen)
+        sighting = _register(frame, start, last.shape)
+        if sighting is None or not sighting.relief.real or sighting.coverage < 0.7:
+            return None
+        shift, angle = difference(sighting.sample.pose, start)
+        return sighting if shift < 0.04 and angle < 15 else None
+
+    def _search(self, frame: Frame, known: list[Sighting]) -> list[Sighting]:
+        found: list[Sighting] = []
+        for detection in self._finder.find(frame, [sighting.sample.pose for sighting in known]):
+            if len(known) + len(found) >= self._settings.max_faces:
+                break
+            sighting = _register(frame, detection.pose)
+            if sighting and all(_apart(sighting, other) for other in (*known, *found)):
+                found.append(sighting)
+        return found
+
+    def _lost_near(self, sighting: Sighting) -> Track | None:
+        def distance(track: Track) -> float:
+            return math.dist(track.sighting.centre, sighting.centre)
+
+        lost = [t for t in self.tracks if t.seen < self.clock]
+        near = [t for t in lost if distance(t) < _SAME_PLACE + _WALK * (self.clock - t.seen)]
+        return min(near, key=distance, default=None)
+
+    def _extend(self, track: Track | None, sighting: Sighting) -> Track:
+        """Go on with `track`, or begin another in its place if this is not the same face."""
+        look = appearance(sighting.sample) if sighting.relief.real else None
+        if track is not None and not _continues(track, sighting, look):
+            self.tracks.remove(track)
+            track = None
+        if track is None:
+            track = Track(next(self._ids), sighting, self.clock)
+            self.tracks.append(track)
+        else:
+            speed = (sighting.centre - track.sighting.centre) / (self.clock - track.seen)
+            track.velocity = np.clip(0.4 * track.velocity + 0.6 * speed, -_WALK, _WALK)
+        track.sighting, track.seen, track.look = sighting, self.clock, look or track.look
+        return track
+
+
+def _register(frame: Frame, start: Array, shape: Array | None = None) -> Sighting | None:
+    fit = refine(frame, start, shape)
+    pose = align(frame, fit.pose, rounds=3 if shape is None else 1)
+    shift, angle = difference(pose, start)
+    if not (shift < 0.06 and angle < 45):
+        pose = start
+    if not pose[2, 3] > _NEAREST:
+        return None
+    sample = sample_at(frame, pose)
+    if not sample.frame.depth.size:
+        return None
+    return Sighting(sample, fit.shape, fit.coverage, measure_relief(frame, pose))
+
+
+def _apart(a: Sighting, b: Sighting) -> bool:
+    return math.dist(a.centre, b.centre) > _SAME_PLACE
+
+
+def _continues(track: Track, sighting: Sighting, look: Appearance | None) -> bool:
+    if look is None:
+        return not (sighting.relief.flat and track.look is not None)
+    return not track.sighting.relief.flat and (track.look is None or same_face(track.look, look))

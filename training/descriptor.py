@@ -1,0 +1,84 @@
+"""The network that turns folded maps into a descriptor of the person, and its own doubt.
+
+Usage: python -m training.descriptor
+"""
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn import functional
+from tqdm import trange
+
+from face3d.frame import Array, Sample
+from face3d.registration.align import UNITS, align, motion
+from face3d.registration.cylinder import COLUMNS, ROWS
+from face3d.registration.maps import fold, project
+from training.augment import augment, pack
+from training.captures import SHARDS, VIEWS, Capture, shard
+from training.fitting import block, fit
+from training.paths import WORK
+
+STEPS, PEOPLE, LOOKS = 7000, 48, 3  # a batch holds LOOKS views of each of PEOPLE
+SIZE = 128
+
+
+class Describer(nn.Module):
+    """Gives a unit vector, then its doubt: the temperature at which it is best compared."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.trunk = nn.Sequential(
+            block(3, 24, 2, 5), block(24, 48, 2), block(48, 48), block(48, 96, 2), block(96, 96),
+            block(96, 32, size=1), nn.Flatten(), nn.Linear(32 * 70, 256, bias=False), nn.BatchNorm1d(256),
+            nn.PReLU(), nn.Linear(256, SIZE + 1),
+        )  # fmt: skip
+
+    def forward(self, maps: torch.Tensor) -> torch.Tensor:
+        output = self.trunk(maps)
+        doubt = 0.02 + 0.1 * torch.sigmoid(output[:, SIZE:] - 1.5)
+        return torch.cat([functional.normalize(output[:, :SIZE]), doubt], dim=1)
+
+
+def folded_maps(capture: Capture, rng: np.random.Generator) -> Array:
+    """As the aligner would pose the face, so that the network meets its errors."""
+    frame = capture.frame()
+    pose = align(frame, capture.pose @ motion(rng.normal(0, 0.6, 6) * UNITS), rounds=1)
+    return pack(fold(project(Sample(frame, pose))))
+
+
+def load_maps() -> torch.Tensor:
+    """People x views x layers x rows x columns."""
+    parts = []
+    for index in trange(SHARDS, mininterval=20):
+        path, rng = WORK / f"maps_{index:03d}.npy", np.random.default_rng(index)
+        if not path.exists():
+            np.save(path, [[folded_maps(c, rng) for c in row[:VIEWS]] for row in shard(index)])
+        parts.append(np.load(path))
+    return torch.from_numpy(np.concatenate(parts))
+
+
+def main() -> None:
+    maps = load_maps()
+    torch.manual_seed(0)
+    network = Describer()
+    who = torch.arange(PEOPLE).repeat_interleave(LOOKS)
+    same, itself = who[:, None] == who[None], torch.eye(len(who), dtype=torch.bool)
+
+    def loss(step: int) -> torch.Tensor:
+        torch.manual_seed(step)
+        people = torch.randperm(len(maps))[:PEOPLE]
+        views = torch.rand(PEOPLE, VIEWS).argsort(dim=1)[:, :LOOKS]
+        # A whole batch goes without intensity, since a gallery is compared like with like.
+        with_shade = torch.full((len(who),), step % 5 > 0)
+        output = network(augment(maps[people[:, None], views].flatten(0, 1), with_shade))
+        vectors, doubt = output[:, :SIZE], output[:, SIZE:]
+        logits = (vectors @ vectors.T - 0.35) / (doubt + doubt.T)
+        others = logits.masked_fill(same, -1e4).logsumexp(dim=1, keepdim=True)
+        # The offset asks for more than a lead within the batch: strangers are many more.
+        return functional.softplus(others - logits + 2.0)[same & ~itself].mean()
+
+    fit("descriptor", network, loss, STEPS, (3, ROWS, COLUMNS // 2))
+
+
+if __name__ == "__main__":
+    main()
