@@ -79,6 +79,12 @@ def dotted(config: Config) -> dict[str, Any]:
     return values
 
 
+def changed(config: Config) -> dict[str, Any]:
+    """The dotted settings that differ from their defaults."""
+    defaults = dotted(Config())
+    return {key: value for key, value in dotted(config).items() if value != defaults[key]}
+
+
 def settings_yaml(values: Mapping[str, Any]) -> str:
     """The text of a config file that sets these dotted keys."""
     lines = []

@@ -18,6 +18,8 @@ from face3d.gallery.names import clean_name, name_key
 from face3d.matching.matcher import Template
 
 logger = logging.getLogger(__name__)
+_NEW_PERSON = "INSERT INTO people (stamp, name) VALUES (0, ?)"
+_WITH_DEPTH = "person = ? AND typeof(depth) != 'null'"
 
 
 class GalleryChanged(Face3dError):
@@ -28,6 +30,7 @@ class GalleryChanged(Face3dError):
 class SampleInfo:
     id: int
     added: str  # ISO 8601, UTC
+    captured: float  # the frame's stamp
     label: str
     pose: Array
 
@@ -42,6 +45,7 @@ class Gallery:
         self._database = Database(self.path, read_only)
         # The file has no index of names (see `format`), so this is it: key -> id, name, stamp.
         self._people: dict[str, tuple[int, str, int]] = {}
+        self._keys: dict[int, str] = {}
         self._people_revision: int | None = None
 
     @classmethod
@@ -77,6 +81,12 @@ class Gallery:
             person = self._index(db).get(name_key(name))
         return person[1] if person else None
 
+    def require(self, name: str) -> str:
+        """As `resolve`, but it refuses a name that is not enrolled."""
+        with self._database.transaction() as db:
+            self._require(db, name)
+            return self._index(db)[name_key(name)][1]
+
     def counts(self) -> dict[str, int]:
         """How many samples each person has."""
         with self._database.transaction() as db:
@@ -96,10 +106,14 @@ class Gallery:
             return _sample_ids(db, self._find(db, name))
 
     def sample_info(self, name: str) -> list[SampleInfo]:
-        query = "SELECT id, added, label, geometry, checksum FROM samples WHERE person = ?"
+        query = (
+            "SELECT id, added, captured, label, geometry, checksum FROM samples WHERE person = ?"
+        )
         with self._database.transaction() as db:
             rows = db.execute(query + " ORDER BY id", (self._require(db, name),)).fetchall()
-            return [SampleInfo(r[0], r[1], r[2], stored.decode_geometry(*r[3:])[1]) for r in rows]
+            return [
+                SampleInfo(r[0], r[1], r[2], r[3], stored.decode_geometry(*r[4:])[1]) for r in rows
+            ]
 
     def add(
         self,
@@ -119,9 +133,7 @@ class Gallery:
                 raise GalleryChanged("the gallery changed meanwhile; try again")
             person = self._find(db, name)
             if person is None:
-                person = db.execute(
-                    "INSERT INTO people (stamp, name) VALUES (0, ?)", (name,)
-                ).lastrowid
+                person = db.execute(_NEW_PERSON, (name,)).lastrowid
             if replace:
                 db.execute("DELETE FROM samples WHERE person = ?", (person,))
             ids = [db.execute(insert, (person, *row)).lastrowid or 0 for row in rows]
@@ -157,20 +169,21 @@ class Gallery:
             db.execute("UPDATE people SET name = ? WHERE id = ?", (new, person))
             self._changed(db, person)
 
-    def copy_to(self, other: "Gallery", name: str) -> None:
-        """Give `other` a person whom it lacks, with their dates and every kind of sample."""
+    def copy_to(self, empty: "Gallery", names: Iterable[str]) -> None:
+        """Fill an empty gallery with these people, their dates and every kind of sample."""
         columns = stored.SAMPLE_COLUMNS + ", colour"
-        with self._database.transaction() as db:
-            query = f"SELECT {columns} FROM samples WHERE person = ? ORDER BY id"
-            rows = db.execute(query, (self._require(db, name),)).fetchall()
-            name = self._index(db)[name_key(name)][1]
-        insert = f"INSERT INTO samples (person, {columns}) VALUES (?{', ?' * len(rows[0])})"
-        with other._database.transaction(write=True) as db:
-            if other._find(db, name) is not None:
-                raise Face3dError(f"{name} is already in the gallery")
-            person = db.execute("INSERT INTO people (stamp, name) VALUES (0, ?)", (name,)).lastrowid
-            db.executemany(insert, [(person, *row) for row in rows])
-            other._changed(db, person)
+        select = f"SELECT {columns} FROM samples WHERE person = ? ORDER BY id"
+        insert = (
+            f"INSERT INTO samples (person, {columns}) VALUES (?, ?{', ?' * columns.count(',')})"
+        )
+        with empty._database.transaction(write=True) as target:
+            empty._index(target)
+            for name in map(self.require, names):
+                with self._database.transaction() as db:  # one each, so that writers are not kept
+                    rows = db.execute(select, (self._require(db, name),)).fetchall()
+                person = target.execute(_NEW_PERSON, (name,)).lastrowid
+                target.executemany(insert, [(person, *row) for row in rows])
+                empty._changed(target, person)
 
     def descriptors(self, key: str) -> dict[str, Array]:
         """The descriptor of everyone who has a cached template under `key`."""
@@ -211,6 +224,7 @@ class Gallery:
             if not all(isinstance(name, str) for _, name, _ in rows):
                 raise stored.Damaged("a name is not text")
             self._people = {name_key(row[1]): row for row in rows}
+            self._keys = {row[0]: key for key, row in self._people.items()}
             self._people_revision = revision
         return self._people
 
@@ -230,13 +244,11 @@ class Gallery:
         db.execute("UPDATE people SET stamp = ? WHERE id = ?", (revision, person))
         db.execute("DELETE FROM templates WHERE person = ?", (person,))
         # Should the commit fail, the revisions differ and the index is read afresh.
-        self._people = {key: row for key, row in self._people.items() if row[0] != person}
+        self._people.pop(self._keys.pop(person or 0, ""), None)
         for row in db.execute("SELECT id, name, stamp FROM people WHERE id = ?", (person,)):
+            self._keys[row[0]] = name_key(row[1])
             self._people[name_key(row[1])] = row
         self._people_revision = revision
-
-
-_WITH_DEPTH = "person = ? AND typeof(depth) != 'null'"
 
 
 def _sample_ids(db: sqlite3.Connection, person: int | None) -> list[int]:

@@ -15,13 +15,14 @@ from face3d.io import cdr, fields
 from face3d.io.bag_files import Bag
 from face3d.io.bag_writer import BagWriter
 from face3d.io.codec import Decoder
-from face3d.io.files import about
+from face3d.io.files import about, parse_yaml
 from face3d.io.pairing import Capture, Pairer, stamp_of
 from face3d.io.sensor import PRESETS, SensorSettings
 from face3d.io.stream import Entry, Frames
 from face3d.io.topics import IMAGE, INFO, NoDepthTopic, choose_topics, roles
 
 logger = logging.getLogger(__name__)
+_RECORDED = ("preset", "unit", "radial", "rectified", "roll", "axes", "intensity", "max_skew")
 _PATIENCE = 30  # frames: a recorder may have fallen behind on one topic
 
 
@@ -36,6 +37,9 @@ def read_bag(path: Path, sensor: SensorSettings) -> Frames:
         return None
 
     with about(path):
+        for topic, kind in types.items():
+            if topic.endswith("face3d/settings") and kind == "std_msgs/msg/String":
+                sensor = _as_recorded(sensor, getattr(first(topic), "data", ""))
         try:
             sensor = choose_topics(
                 types, sensor, lambda topic: getattr(first(topic), "encoding", "")
@@ -47,6 +51,16 @@ def read_bag(path: Path, sensor: SensorSettings) -> Frames:
             raise Face3dError(f"no CameraInfo for {sensor.depth_topic}; it has {bag.describe()}")
     total = bag.counts[sensor.depth_topic or sensor.cloud_topic]
     return Frames(str(path), total, partial(_entries, bag, sensor, info))
+
+
+def _as_recorded(sensor: SensorSettings, settings: str) -> SensorSettings:
+    """The camera's mount and units as the recogniser had them, where the user has set none."""
+    try:
+        recorded = parse_yaml(settings.encode()).get("sensor", {})
+        theirs = {key: recorded[key] for key in _RECORDED if key in recorded}
+        return SensorSettings.model_validate(theirs | sensor.model_dump(exclude_unset=True))
+    except (Face3dError, TypeError, ValueError) as error:
+        raise Face3dError("its recorded settings cannot be read") from error
 
 
 def _entries(bag: Bag, sensor: SensorSettings, first_info: Any) -> Iterator[Entry]:

@@ -27,6 +27,7 @@ class _Mcap:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.types: dict[str, str] = {}
+        self.definitions: dict[str, str] = {}
         self.counts: Counter[str] = Counter()
         self._indexed = False
         with path.open("rb") as file:
@@ -38,6 +39,9 @@ class _Mcap:
                 summary = SeekingReader(file, record_size_limit=MAX_RECORD_BYTES).get_summary()
         if summary and summary.statistics and summary.chunk_indexes and summary.channels:
             self._indexed = True
+            self.definitions = {
+                s.name: s.data.decode(errors="replace") for s in summary.schemas.values()
+            }
             for key, channel in summary.channels.items():
                 schema = summary.schemas.get(channel.schema_id)
                 self.types[channel.topic] = schema.name if schema else ""
@@ -62,6 +66,7 @@ class _Mcap:
             for record in reader.records:
                 if isinstance(record, Schema):
                     schemas[record.id] = record.name
+                    self.definitions[record.name] = record.data.decode(errors="replace")
                 elif isinstance(record, Channel):
                     topics[record.id] = record.topic
                     self.types[record.topic] = schemas[record.schema_id]
@@ -79,6 +84,10 @@ class _Sqlite:
             raise Face3dError(f"is damaged, or is not a rosbag2 database ({error!a})") from error
         self._names = {key: str(name) for key, name, _ in rows}
         self.types = {str(name): str(kind) for _, name, kind in rows}
+        self.definitions: dict[str, str] = {}
+        with suppress(sqlite3.Error, UnicodeError):  # bags from before Iron have none
+            query = "SELECT topic_type, encoded_message_definition FROM message_definitions"
+            self.definitions = dict(self._query(query))
         self.counts: Counter[str] = Counter()
         try:
             for key, messages in self._query(count):
@@ -131,6 +140,7 @@ class Bag:
         for failure in failures:
             logger.warning("%s; reading the rest of the bag", failure)
         self.types = {name: kind for file in self._files for name, kind in file.types.items()}
+        self.definitions = {k: text for file in self._files for k, text in file.definitions.items()}
         self.counts = sum((file.counts for file in self._files), Counter[str]())
         self._check_metadata()
 

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 import zstandard
-from rosbags.typesys import Stores, get_typestore
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+from rosbags.typesys.store import Typestore
 
 from face3d.errors import Face3dError
 from face3d.io.bag_files import MAX_RECORD_BYTES
@@ -14,11 +15,21 @@ from face3d.io.bag_writer import Topic
 _TYPES = get_typestore(Stores.ROS2_JAZZY)
 
 
-def deserialize(data: bytes, kind: str) -> Any:
+def learn(kind: str, definition: str) -> Typestore | None:
+    """The types in a bag's own definition of `kind`, or None if that cannot be read."""
+    types = get_typestore(Stores.EMPTY)
+    try:
+        types.register(get_types_from_msg(definition, kind))
+    except Exception:  # noqa: BLE001 (its parser and code generator raise many kinds)
+        return None
+    return types if definition else None
+
+
+def deserialize(data: bytes, kind: str, types: Typestore = _TYPES) -> Any:
     try:
         if data.startswith(zstandard.FRAME_HEADER):  # rosbag2's --compression-mode message
             data = zstandard.ZstdDecompressor().stream_reader(data).read(MAX_RECORD_BYTES)
-        return _TYPES.deserialize_cdr(memoryview(data), kind)
+        return types.deserialize_cdr(memoryview(data), kind)
     except Exception as error:  # the generated parsers raise whatever struct and numpy do
         raise Face3dError(f"a message is not a whole {kind}") from error
 

@@ -36,10 +36,13 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 def read_yaml(path: Path) -> dict[Any, Any]:
     """The mapping in a YAML file. An empty file is an empty mapping."""
+    return parse_yaml(read_bytes(path, MAX_YAML_BYTES))
+
+
+def parse_yaml(data: bytes) -> dict[Any, Any]:
     from ruamel.yaml import YAML
     from ruamel.yaml.error import MarkedYAMLError
 
-    data = read_bytes(path, MAX_YAML_BYTES)
     try:
         content = YAML(typ="safe", pure=True).load(data)
     except MarkedYAMLError as error:

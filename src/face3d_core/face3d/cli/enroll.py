@@ -1,0 +1,117 @@
+"""`face3d enroll`: add people from recordings, from labelled visits, or live."""
+
+import argparse
+from collections.abc import Iterable
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from face3d.cli import options
+from face3d.errors import Face3dError
+from face3d.gallery.names import clean_name
+
+if TYPE_CHECKING:
+    from face3d.frame import Frame
+    from face3d.pipeline import Pipeline
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("name", nargs="?", metavar="NAME")
+    parser.add_argument(
+        "sources", nargs="*", type=Path, metavar="SOURCE", help="recordings, bags, PCD or PLY files"
+    )
+    parser.add_argument("--each", type=Path, metavar="DIR", help="one sub-folder or file a person")
+    parser.add_argument("--stills", action="store_true", help="the frames are not a video")
+    options.add_identity_checks(parser)
+    visit = parser.add_argument_group("from a visit that `face3d label` found")
+    visit.add_argument("--labels", type=Path, metavar="FILE.csv")
+    visit.add_argument("--visit", action="append", metavar="N", help="its number; may be repeated")
+    live = parser.add_argument_group("from a running recogniser")
+    live.add_argument("--live", action="store_true", help="guide the person through a head turn")
+    live.add_argument("--namespace", default="", help="the recogniser's ROS namespace")
+    live.add_argument("--timeout", type=float, default=30.0, metavar="SECONDS", help="default: 30")
+    options.add_settings(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    ways = [args.sources, args.each, args.live, args.labels or args.visit]
+    if sum(map(bool, ways)) != 1 or bool(args.labels) != bool(args.visit):
+        raise Face3dError("give NAME SOURCE..., --each DIR, NAME --live, or --labels with --visit")
+    if args.each and args.name is not None:
+        raise Face3dError("--each takes the names from the folder; leave NAME out")
+    if args.live:
+        return _live(args)
+    from face3d.evaluation.dataset import people_in
+    from face3d.gallery.store import Gallery
+    from face3d.io.sources import read_frames, sources_in
+    from face3d.pipeline import Pipeline
+
+    config = options.config_from(args)
+    if args.labels:
+        with Gallery(config.gallery) as gallery:
+            _enrol_visits(args, Pipeline(gallery, config))
+        return 0
+    if args.each:
+        people = people_in(args.each)
+    else:
+        people = {clean_name(args.name): [p for path in args.sources for p in sources_in(path)]}
+        for path in chain(*people.values()):
+            read_frames(path, config.sensor)  # a bad source is refused before a gallery is made
+    with Gallery(config.gallery) as gallery:
+        pipeline = Pipeline(gallery, config)
+
+        def enrol(name: str) -> None:
+            sources = [read_frames(path, config.sensor) for path in people[name]]
+            _enrol(args, pipeline, name, chain(*sources), sum(frames.count for frames in sources))
+
+        options.for_each_person(list(people), enrol)
+    return 0
+
+
+def _live(args: argparse.Namespace) -> int:
+    from face3d.cli.live import enroll_live
+
+    if options.overrides_from(args) or hasattr(args, "config"):
+        raise Face3dError(
+            "--live uses the running recogniser's gallery and settings; give none here"
+        )
+    name = clean_name(args.name or "")
+    return enroll_live(name, args.replace, args.force, args.namespace, args.timeout)
+
+
+def _enrol_visits(args: argparse.Namespace, pipeline: "Pipeline") -> None:
+    from face3d.evaluation.labelled import frames_of
+    from face3d.evaluation.labels import read_labels
+    from face3d.evaluation.trials import Kind
+    from face3d.gallery.names import name_key
+
+    listed = {visit.id: visit for visit in read_labels(args.labels)}
+    if missing := [number for number in args.visit if number not in listed]:
+        raise Face3dError(f"{args.labels} has no visit {missing[0]}")
+    visits = [listed[number] for number in dict.fromkeys(args.visit)]
+    name = visits[0].name if args.name is None else clean_name(args.name)
+    if not name:
+        raise Face3dError(f"visit {visits[0].id} is not labelled with a name; give NAME")
+    for visit in visits:
+        if visit.kind is Kind.SPOOF or name_key(visit.name or name) != name_key(name):
+            label = visit.name or visit.kind
+            raise Face3dError(
+                f"visit {visit.id} is labelled {label}, not {name}; correct its label"
+            )
+    _enrol(args, pipeline, name, chain(*(frames_of(visit, pipeline) for visit in visits)), 0)
+
+
+def _enrol(
+    args: argparse.Namespace, pipeline: "Pipeline", name: str, frames: Iterable["Frame"], count: int
+) -> None:
+    from face3d.enrolment import Enrolment
+
+    enrolment, seen = Enrolment(pipeline, args.stills), 0
+    with options.progress_bar(name, count) as bar:
+        for frame in frames:
+            enrolment.add(frame)
+            seen += 1
+            bar.update()
+    stored = enrolment.commit(name, args.replace, args.force)
+    name = pipeline.gallery.resolve(name) or name
+    print(f"enrolled {name}: {stored} sample(s), from {enrolment.count} usable of {seen} frame(s)")

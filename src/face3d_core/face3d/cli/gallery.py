@@ -1,0 +1,127 @@
+"""`face3d gallery`: list, show, remove, rename, export and import people."""
+
+import argparse
+import json
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from face3d.cli import options
+from face3d.errors import Face3dError
+
+if TYPE_CHECKING:
+    from face3d.config import Config
+    from face3d.face import Candidate
+    from face3d.gallery.store import Gallery
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_settings(parser, sensor=False)
+    actions = parser.add_subparsers(dest="action", required=True)
+
+    def action(name: str, summary: str) -> argparse.ArgumentParser:
+        added = actions.add_parser(name, help=summary, description=summary)
+        options.add_settings(added, sensor=False)
+        return added
+
+    action("list", "everyone's name").add_argument("--json", action="store_true")
+    show = action("show", "a person's samples, their dates, and who looks most like them")
+    show.add_argument("name", metavar="NAME")
+    show.add_argument("--json", action="store_true")
+    remove = action("remove", "erase people, or one sample of a person")
+    remove.add_argument("names", nargs="+", metavar="NAME")
+    remove.add_argument("--sample", type=int, metavar="ID", help="only this one; `show` lists them")
+    rename = action("rename", "change a name")
+    rename.add_argument("old", metavar="OLD")
+    rename.add_argument("new", metavar="NEW")
+    export = action("export", "write people to a gallery file, or one person to .npy or .ply")
+    export.add_argument("file", type=Path, metavar="FILE")
+    export.add_argument("--name", action="append", help="who; may be repeated (default: everyone)")
+    which = export.add_mutually_exclusive_group()
+    which.add_argument("--sample", type=int, metavar="ID", help="default: the most frontal")
+    which.add_argument("--merged", action="store_true", help="all samples as one .ply model")
+    export.add_argument("--overwrite", action="store_true", help="replace FILE if it exists")
+    load = action("import", "add people from gallery files, or one person from .npy, .ply or .pcd")
+    load.add_argument("files", nargs="+", type=Path, metavar="FILE")
+    load.add_argument("--name", help="whose clouds these are, or whom to take from a gallery file")
+    options.add_identity_checks(load)
+
+
+def run(args: argparse.Namespace) -> None:
+    config = options.config_from(args)
+    if args.action in ("export", "import"):
+        from face3d.cli import gallery_files
+
+        (gallery_files.export if args.action == "export" else gallery_files.load)(args, config)
+        return
+    with options.existing_gallery(config, read_only=args.action == "list") as gallery:
+        if args.action == "list":
+            _list(gallery, args.json)
+        elif args.action == "show":
+            _show(gallery, config, gallery.require(args.name), args.json)
+        elif args.action == "remove":
+            _remove(gallery, [gallery.require(name) for name in args.names], args.sample)
+        else:
+            old = gallery.require(args.old)
+            gallery.rename(old, args.new)
+            print(f"renamed {old} to {gallery.resolve(args.new)}")
+
+
+def _list(gallery: "Gallery", as_json: bool) -> None:
+    counts = gallery.counts()
+    if as_json:
+        print(json.dumps([{"name": name, "samples": count} for name, count in counts.items()]))
+        return
+    for name in counts:
+        print(name)
+
+
+def _remove(gallery: "Gallery", names: list[str], sample: int | None) -> None:
+    if sample is None:
+        for name in dict.fromkeys(names):
+            gallery.remove(name)
+            print(f"removed {name}")
+        return
+    if len(names) > 1 or sample not in [info.id for info in gallery.sample_info(names[0])]:
+        raise Face3dError(f"{' and '.join(names)} has no sample {sample}")
+    gallery.remove_sample(sample)
+    last = "" if gallery.resolve(names[0]) else ", and with this last one the person"
+    print(f"removed sample {sample} of {names[0]}{last}")
+
+
+def _show(gallery: "Gallery", config: "Config", name: str, as_json: bool) -> None:
+    from face3d.registration.rigid import view_angles
+
+    samples: list[dict[str, Any]] = []
+    for info in gallery.sample_info(name):
+        yaw, pitch = (round(angle) for angle in view_angles(info.pose))
+        place = {"distance": round(math.hypot(*info.pose[:3, 3]), 2), "yaw": yaw, "pitch": pitch}
+        samples.append({"id": info.id, "added": info.added, **place, "frame": info.label})
+    alike, needed = _look_alike(gallery, config, name), config.decision.needed(len(gallery.names()))
+    if as_json:
+        nearest = alike and {"name": alike.name, "score": round(float(alike.score), 3)}
+        about = {"look_alike": nearest, "threshold": round(needed, 3)}
+        print(json.dumps({"name": name, "samples": samples, **about}))
+        return
+    from face3d.cli.main import printable
+    from face3d.evaluation.results import Table
+
+    header = ["sample", "added", "metres", "yaw", "pitch", "frame"]
+    rows = [[printable(str(value)) for value in sample.values()] for sample in samples]
+    print(Table(f"{name}: {len(samples)} sample(s)", header, rows))
+    if alike:
+        print(
+            f"nearest look-alike: {alike.name}, score {alike.score:.1f} (a name needs {needed:.1f})"
+        )
+
+
+def _look_alike(gallery: "Gallery", config: "Config", name: str) -> "Candidate | None":
+    """Whom else the person's most frontal samples fit best."""
+    if len(gallery.names()) < 2:
+        return None
+    from face3d.identity import turned_away
+    from face3d.pipeline import Pipeline
+
+    looks = sorted(gallery.samples(name).values(), key=turned_away)[:3]
+    candidates = Pipeline(gallery, config).match(looks) if looks else []
+    return next((candidate for candidate in candidates if candidate.name != name), None)

@@ -1,0 +1,108 @@
+"""`face3d gallery export` and `face3d gallery import`."""
+
+import argparse
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from face3d.cli import options
+from face3d.config import Config
+from face3d.enrolment import enrol_samples
+from face3d.errors import Face3dError
+from face3d.frame import Sample
+from face3d.gallery import exchange
+from face3d.gallery.names import clean_name
+from face3d.gallery.store import Gallery
+from face3d.identity import turned_away
+from face3d.pipeline import Pipeline
+from face3d.registration.mean_face import refine, sample_at
+from face3d.registration.rigid import FACING_CAMERA, make_pose
+
+_LEAST_COVERAGE = 0.6  # of the mean face, by a cloud in which no head was found
+
+
+def export(args: argparse.Namespace, config: Config) -> None:
+    path, suffix = args.file, args.file.suffix.lower()
+    with Gallery(config.gallery, read_only=True) as gallery:
+        if path.exists() and path.samefile(config.gallery):
+            raise Face3dError(f"{path} is the gallery itself")
+        options.refuse_to_overwrite(path, args.overwrite)
+        names = list(dict.fromkeys(map(gallery.require, args.name or gallery.names())))
+        if suffix == ".pcd" or (args.merged and suffix != ".ply"):
+            raise Face3dError("a sample is exported as .npy or .ply, and --merged as .ply")
+        if suffix not in exchange.CLOUD_SUFFIXES:
+            if args.sample is not None:
+                raise Face3dError("--sample needs a FILE that ends in .npy or .ply")
+            exchange.export_people(gallery, names, path)
+            print(f"exported {names[0] if len(names) == 1 else f'{len(names)} people'} to {path}")
+            return
+        if len(names) != 1:
+            raise Face3dError(f"a {suffix} file holds one person; say who with --name")
+        samples = gallery.samples(names[0])
+    frontal = min(samples, key=lambda key: turned_away(samples[key]), default=None)
+    if (chosen := frontal if args.sample is None else args.sample) not in samples:
+        raise Face3dError(f"{names[0]} has no sample {chosen or 'with depth'}")
+    if args.merged:
+        exchange.export_merged(list(samples.values()), path)
+    else:
+        exchange.export_sample(samples[chosen], path)
+    print(
+        f"exported {'all samples' if args.merged else f'sample {chosen}'} of {names[0]} to {path}"
+    )
+
+
+def load(args: argparse.Namespace, config: Config) -> None:
+    clouds = [path for path in args.files if path.suffix.lower() in exchange.CLOUD_SUFFIXES]
+    if clouds and (args.name is None or clouds != args.files):
+        raise Face3dError("clouds are imported by themselves, with --name for whose they are")
+    with Gallery(config.gallery) as gallery:
+        pipeline = Pipeline(gallery, config)
+        if clouds:
+            samples = [_face_in(path, pipeline) for path in clouds]
+            _add(pipeline, args, clean_name(args.name), samples)
+            return
+        for path in args.files:
+            with Gallery(path, read_only=True) as other:
+                names = other.names() if args.name is None else [other.require(args.name)]
+                if not names:
+                    raise Face3dError(f"{path} holds nobody")
+                options.for_each_person(names, partial(_add_from, other, pipeline, args))
+
+
+def _add_from(other: Gallery, pipeline: Pipeline, args: argparse.Namespace, name: str) -> None:
+    _add(pipeline, args, name, list(other.samples(name).values()))
+
+
+def _add(
+    pipeline: Pipeline, args: argparse.Namespace, name: str, samples: Sequence[Sample]
+) -> None:
+    held = [] if args.replace else pipeline.gallery.samples(name).values()
+    known = {sample.frame.depth.tobytes() for sample in held}
+    new = [sample for sample in samples if sample.frame.depth.tobytes() not in known]
+    if samples and not new:
+        print(f"{name} has these samples already")
+        return
+    print(
+        f"imported {name}: {enrol_samples(pipeline, name, new, args.replace, args.force)} sample(s)"
+    )
+
+
+def _face_in(path: Path, pipeline: Pipeline) -> Sample:
+    frame = exchange.read_face_cloud(path, pipeline.config.sensor)
+    faces = pipeline.process_still(frame)
+    if len(faces) > 1:
+        raise Face3dError(f"{path}: holds {len(faces)} faces, not one")
+    if faces:
+        return faces[0].sample
+    # The thesis's models are cut to a sphere round the nose, and show a detector no head.
+    points = frame.points()[frame.depth > 0]
+    if len(points) and np.ptp(points, axis=0).max() < 0.3:
+        nose = np.median(points[points[:, 2] <= np.percentile(points[:, 2], 1)], axis=0)
+        fit = refine(frame, make_pose(FACING_CAMERA, nose))
+        if fit.coverage >= _LEAST_COVERAGE:
+            return sample_at(frame, fit.pose)
+    raise Face3dError(
+        f"{path}: holds no face (axes must be a camera's: x right, y down, z forward)"
+    )

@@ -1,0 +1,148 @@
+"""The options that commands share, and the config and gallery that they stand for."""
+
+import argparse
+import logging
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from face3d.errors import Face3dError
+
+if TYPE_CHECKING:
+    from face3d.config import Config
+    from face3d.gallery.store import Gallery
+
+logger = logging.getLogger(__name__)
+Item = TypeVar("Item")
+_SETTING = "setting:"  # in front of a dotted key, as the `dest` of the option that sets it
+
+
+def _add(group: Any, flag: str, key: str, **options: Any) -> None:
+    # With no default, an option may stand before a sub-command or after it.
+    group.add_argument(flag, dest=_SETTING + key, default=argparse.SUPPRESS, **options)
+
+
+def add_settings(
+    parser: argparse.ArgumentParser, method: bool = True, sensor: bool = True, gallery: bool = True
+) -> None:
+    group, unset = parser.add_argument_group("settings"), argparse.SUPPRESS
+    if gallery:
+        _add(group, "--gallery", "gallery", metavar="FILE", help="default: in your data folder")
+    if method:
+        methods = "fused (default), colored_icp, projection_25d or embedding_svm"
+        _add(group, "--method", "method", metavar="M", type=str.lower, help=methods)
+    group.add_argument("--config", default=unset, type=Path, metavar="FILE", help="a YAML file")
+    group.add_argument(
+        "--set",
+        default=unset,
+        action="append",
+        metavar="KEY=VALUE",
+        help="any one setting, as in decision.threshold=8",
+    )
+    if not sensor:
+        return
+    group = parser.add_argument_group("camera")
+    presets = "pmd, pico_flexx, azure_kinect, orbbec, realsense, ifm3d or arducam"
+    _add(group, "--camera", "sensor.preset", metavar="PRESET", type=str.lower, help=presets)
+    _add(
+        group,
+        "--roll",
+        "sensor.roll",
+        metavar="DEGREES",
+        help="turn images clockwise: 90, 180, 270",
+    )
+    _add(group, "--radial", "sensor.radial", action="store_true", help="depth is range, not z")
+    _add(
+        group, "--input", "sensor.input", metavar="KIND", help="images or cloud, if a bag has both"
+    )
+    for role in ("depth", "intensity", "info", "cloud"):
+        text = f"a bag's {role} topic (default: found by type)"
+        _add(group, f"--{role}-topic", f"sensor.{role}_topic", metavar="TOPIC", help=text)
+
+
+def add_identity_checks(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--replace", action="store_true", help="drop the name's earlier samples")
+    parser.add_argument("--force", action="store_true", help="even if the face has another name")
+
+
+def overrides_from(args: argparse.Namespace) -> dict[str, Any]:
+    """What the command line sets, by dotted key."""
+    overrides: dict[str, Any] = {}
+    for setting in getattr(args, "set", []):
+        key, equals, value = setting.partition("=")
+        if not equals:
+            raise Face3dError(f"--set takes KEY=VALUE, not {setting!r}")
+        overrides[key.strip().lower()] = value.strip()
+    given = vars(args).items()
+    return overrides | {k.removeprefix(_SETTING): v for k, v in given if k.startswith(_SETTING)}
+
+
+def config_from(args: argparse.Namespace, **overrides: Any) -> "Config":
+    from face3d.config import load_config
+
+    return load_config(getattr(args, "config", None), overrides_from(args) | overrides)
+
+
+def existing_gallery(config: "Config", read_only: bool = False) -> "Gallery":
+    """For commands that add nobody: a missing file is an empty gallery, and is not created."""
+    from face3d.gallery.store import Gallery
+
+    if config.gallery.exists():
+        return Gallery(config.gallery, read_only)
+    logger.warning("there is no gallery at %s, so nobody is enrolled", config.gallery)
+    return Gallery.in_memory()
+
+
+def refuse_to_overwrite(path: Path, force: bool) -> None:
+    if path.exists() and not force:
+        raise Face3dError(f"{path} exists; --overwrite replaces it")
+
+
+@contextmanager
+def progress_bar(
+    title: str, total: int = 0, unit: str = "frame", hide: bool = False
+) -> Iterator[Any]:
+    """On standard error, if that is a terminal and the work lasts. Warnings print above it."""
+    from tqdm import tqdm
+    from tqdm.contrib.logging import logging_redirect_tqdm
+
+    shape = {"desc": title, "total": total or None, "unit": unit}
+    with (
+        logging_redirect_tqdm([logging.getLogger("face3d")]),
+        tqdm(**shape, disable=hide or None, leave=False, delay=0.5) as bar,
+    ):
+        yield bar
+
+
+def for_each_person(names: Sequence[str], work: Callable[[str], None]) -> None:
+    """One refusal does not hold up the others. It raises at the end if there was any."""
+    if len(names) == 1:
+        work(names[0])
+        return
+    refused = []
+    for name in names:
+        try:
+            work(name)
+        except Face3dError as error:
+            logger.warning("%s: %s", name, error)
+            refused.append(name)
+    if refused:
+        listed = ", ".join(refused[:10]) + (", ..." if refused[10:] else "")
+        raise Face3dError(f"{len(refused)} of {len(names)} people were refused: {listed}")
+
+
+def counted(items: Iterable[Item], bar: Any) -> Iterator[Item]:
+    for item in items:
+        yield item
+        bar.update()
+
+
+def follow(bar: Any) -> Any:
+    """A progress callback for the library, which takes the work done and its total."""
+
+    def update(done: int, total: int) -> None:
+        bar.total = total
+        bar.update(done - bar.n)
+
+    return update

@@ -1,0 +1,1 @@
+"""Measuring recognition on data sets and labelled bags, and tuning it."""

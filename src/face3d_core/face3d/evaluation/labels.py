@@ -1,0 +1,166 @@
+"""The labels file: a CSV of visits that people correct in a spreadsheet."""
+
+import csv
+import io
+import logging
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+import numpy as np
+
+from face3d.errors import Face3dError
+from face3d.evaluation.trials import Kind
+from face3d.evaluation.visits import Sighting, Visit
+from face3d.frame import Array
+from face3d.gallery.names import clean_name
+from face3d.io.files import about, read_bytes, replacing
+
+logger = logging.getLogger(__name__)
+MAX_BYTES = 64 << 20
+_WORDS = {"stranger": Kind.STRANGER, "spoof": Kind.SPOOF, "skip": None}
+_NEEDED = ("visit", "label", "bag", "start", "end", "path")
+_HEADER = (
+    *("visit", "label", "suggested", "recorded", "score", "time", "start", "end"),
+    *("x", "y", "z", "frames", "bag", "path"),
+)
+_EARLIEST_DATE = 10**9  # a smaller stamp counts from some start, not from 1970
+
+
+def label_of(visit: Visit) -> str:
+    return _text(visit.name) if visit.name else str(visit.kind or "skip")
+
+
+def clock_time(stamp: float) -> str:
+    """Local time with its offset, or nothing for a stamp that is no date."""
+    if not _EARLIEST_DATE < stamp < 10 * _EARLIEST_DATE:
+        return ""
+    return datetime.fromtimestamp(stamp, UTC).astimezone().isoformat(" ", "seconds")
+
+
+def write_labels(path: Path, sightings: Sequence[Sighting]) -> None:
+    """With a byte-order mark, without which Excel misreads accents."""
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(_HEADER)
+        for number, sighting in enumerate(sightings, 1):
+            visit = sighting.visit(number)
+            # One cell of text, because a spreadsheet would round a stamp that it took for a number.
+            points = (f"{t:.2f}/{x:.2f}/{y:.2f}/{z:.2f}" for t, x, y, z in visit.path)
+            numbers = visit.start, visit.end, *visit.path[len(visit.path) // 2, 1:]
+            writer.writerow([
+                *(visit.id, label_of(visit), label_of(visit), _text(" / ".join(sighting.recorded))),
+                f"{sighting.score:.1f}" if np.isfinite(sighting.score) else "",
+                clock_time(visit.origin + visit.start),
+                *(f"{number:.2f}" for number in numbers),
+                sighting.statuses.total(),
+                _text(os.path.relpath(visit.bag.resolve(), path.resolve().parent)),
+                f"t{visit.origin:.3f} {' '.join(points)}",
+            ])  # fmt: skip
+
+
+def _text(text: str) -> str:
+    """An apostrophe keeps a spreadsheet from taking it for a formula, and us for a keyword."""
+    plain = text[:1].isalpha() and text.casefold() not in (*_WORDS, "true", "false")
+    risky = re.search(r"[;\t]\s*[-=+@]", text)  # would start a cell if opened at semicolons
+    return text if not text or (plain and not risky) else "'" + text
+
+
+def read_labels(path: Path, bags: Path | None = None) -> list[Visit]:
+    """`bags` is where the bags are now, if they have moved: their folder, or the only bag."""
+    with about(path):
+        try:
+            text = read_bytes(path, MAX_BYTES).decode("utf-8-sig")
+        except UnicodeDecodeError:
+            raise Face3dError('is not UTF-8 text; save it as "CSV UTF-8"') from None
+        visits: dict[str, Visit] = {}
+        blank = 0
+        for line, row in _rows(text):
+            with about(f"line {line}"):
+                visit = _visit(row, path.parent)
+                if visits.setdefault(visit.id.casefold(), visit) is not visit:
+                    raise Face3dError(
+                        f"visit {visit.id} is there twice; give each row its own number"
+                    )
+            blank += not row["label"]
+        if not visits:
+            raise Face3dError("holds no visit")
+    if blank:
+        logger.warning("%s: %d visit(s) have no label, and are skipped", path, blank)
+    if bags is None:
+        return list(visits.values())
+    several = len({visit.bag for visit in visits.values()}) > 1
+    return [
+        replace(v, bag=bags / v.bag.name if several or (bags / v.bag.name).exists() else bags)
+        for v in visits.values()
+    ]
+
+
+def _rows(text: str) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each row that is not empty, by column. The header shows what separates the cells."""
+    lines = list(io.StringIO(text, newline=""))
+    missing = list(_NEEDED)
+    try:
+        for skipped, delimiter in ((i, d) for i in range(min(len(lines), 20)) for d in ",;\t|"):
+            reader = csv.reader(lines[skipped:], delimiter=delimiter, skipinitialspace=True)
+            header = [cell.strip().strip("\ufeff").casefold() for cell in next(reader)]
+            missing = min(missing, [name for name in _NEEDED if name not in header], key=len)
+            if not missing:
+                break
+        if missing:
+            raise Face3dError(f"has no column {missing[0]!r}; is it a file from `face3d label`?")
+        if twice := [name for name in _NEEDED if header.count(name) > 1]:
+            raise Face3dError(f"has two columns {twice[0]!r}")
+        for cells in reader:
+            cells = [cell.strip() for cell in cells]
+            if any(cells) and [cell.casefold() for cell in cells] != header:
+                row = dict.fromkeys(header, "") | dict(zip(header, cells, strict=False))
+                yield skipped + reader.line_num, row
+    except csv.Error as error:
+        raise Face3dError(f"is not a CSV file: {error}") from None
+
+
+def _visit(row: dict[str, str], folder: Path) -> Visit:
+    for column in _NEEDED:
+        if column != "label" and not row[column]:
+            raise Face3dError(f"its {column} is empty")
+    origin, path = _path(row["path"])
+    start, end = _seconds(row, "start"), _seconds(row, "end")
+    if not path[0, 0] - 1 <= start <= end <= path[-1, 0] + 1:
+        raise Face3dError(
+            f"start {row['start']} and end {row['end']} should be in order, and within the "
+            f"{path[0, 0]:.2f} to {path[-1, 0]:.2f} s in which the face was seen"
+        )
+    label = row["label"] or "skip"
+    if re.fullmatch(r"=.*|#[A-Z/0]+[?!]?|Err:\d+", label):
+        raise Face3dError(
+            f"its label {label!r} is a formula or its error; put ' in front of a name"
+        )
+    kind = _WORDS.get(label.casefold(), Kind.ENROLLED)
+    name = clean_name(label.removeprefix("'")) if kind is Kind.ENROLLED else ""
+    if "\0" in (bag := row["bag"].removeprefix("'")):
+        raise Face3dError("its bag is not a path")
+    return Visit(row["visit"], folder / bag, origin, start, end, path, kind, name)
+
+
+def _seconds(row: dict[str, str], column: str) -> float:
+    """With a point or a comma. The mark of thousands is the one that a decimal mark follows."""
+    text = re.sub(r"[.,](?=\d{3}[.,])|[\s']", "", row[column]).replace(",", ".")
+    if not re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", text):
+        raise Face3dError(f"its {column} {row[column][:30]!r} is not a number of seconds")
+    return float(text)
+
+
+def _path(cell: str) -> tuple[float, Array]:
+    try:
+        origin, *points = cell.casefold().replace(",", ".").split()
+        path = np.array([[float(part) for part in point.split("/")] for point in points])
+        stamp = float(origin[1:])
+        if origin[0] == "t" and path.shape[1] == 4 and np.isfinite(path + stamp).all():
+            return stamp, path
+    except (ValueError, IndexError):
+        pass
+    raise Face3dError("its path was changed, or its cells have shifted; restore the row")

@@ -1,0 +1,83 @@
+"""People to and from files: another gallery, the first thesis's N x 5 .npy, PLY and PCD."""
+
+import io
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from face3d.errors import Face3dError
+from face3d.frame import Array, Frame, Sample
+from face3d.gallery.store import Gallery
+from face3d.io.clouds import CloudProjector
+from face3d.io.files import about, read_bytes, replacing
+from face3d.io.lens import MAX_PIXELS
+from face3d.io.ply import write_ply
+from face3d.io.point_table import MAX_BYTES
+from face3d.io.sensor import SensorSettings
+from face3d.io.sources import read_cloud
+from face3d.registration.cloud import INTENSITY, downsample, make_cloud
+from face3d.registration.mean_face import HEAD_CENTRE, HEAD_RADIUS
+from face3d.registration.rigid import FACING_CAMERA, invert, make_pose, transform
+from face3d.views.registered import face_points, greys
+
+CLOUD_SUFFIXES = (".npy", ".ply", ".pcd")
+_VIEWING_DISTANCE = 0.6  # metres, for a face that does not say where its camera was
+_MERGED_RADIUS, _MERGED_VOXEL = 0.15, 0.002
+
+
+def export_people(gallery: Gallery, names: Sequence[str], path: Path) -> None:
+    """A gallery file of its own, with every sample and no cache."""
+    with replacing(path) as scratch, Gallery(scratch) as copy:
+        gallery.copy_to(copy, names)
+
+
+def export_sample(sample: Sample, path: Path) -> None:
+    """The head's points in the camera's frame. A .npy row is x, y, z, intensity, pixel index."""
+    frame, points = sample.frame, sample.frame.points()
+    from_centre = np.linalg.norm(transform(invert(sample.pose), points) - HEAD_CENTRE, axis=-1)
+    head = (frame.depth > 0) & (from_centre < 1.5 * HEAD_RADIUS)
+    intensity = (np.zeros_like(frame.depth) if frame.intensity is None else frame.intensity)[head]
+    if path.suffix.lower() == ".ply":
+        write_ply(path, points[head], greys(intensity), intensity=intensity)
+        return
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        np.save(file, np.column_stack([points[head], intensity, np.flatnonzero(head)]), False)
+
+
+def export_merged(samples: Sequence[Sample], path: Path) -> None:
+    """All samples as one PLY model from ear to ear, facing a camera at the origin."""
+    clouds = []
+    for sample in samples:
+        points, intensity = face_points(sample, _MERGED_RADIUS)
+        level = np.percentile(intensity, 75) if intensity.any() else 1.0
+        clouds.append(make_cloud(points, intensity / max(level, 1e-9)))
+    cloud = downsample(np.vstack(clouds), _MERGED_VOXEL)
+    points = transform(make_pose(FACING_CAMERA, (0.0, 0.0, _VIEWING_DISTANCE)), cloud[:, :3])
+    write_ply(path, points, greys(cloud[:, INTENSITY]), intensity=cloud[:, INTENSITY])
+
+
+def read_face_cloud(path: Path, sensor: SensorSettings) -> Frame:
+    """A cloud in a camera's axes. One that was moved to the origin is put back before a camera."""
+    with about(path), np.errstate(all="ignore"):
+        columns = _read_npy(path) if path.suffix.lower() == ".npy" else read_cloud(path)
+        z = columns["z"][np.isfinite(columns["z"])] if "z" in columns else np.zeros(0)
+        if z.size and z.min() < 0 < z.max() and np.ptp(z) < 0.5:
+            columns["z"] = columns["z"] + _VIEWING_DISTANCE
+        return CloudProjector(sensor).frame(columns, label=path.stem)
+
+
+def _read_npy(path: Path) -> dict[str, Array]:
+    data = read_bytes(path, MAX_BYTES)
+    try:
+        table = np.lib.format.read_array(io.BytesIO(data), allow_pickle=False)
+    except Exception as error:  # its header parser raises whatever Python's own parser does
+        cause = "holds pickled objects, which could run code; save it with allow_pickle=False"
+        raise Face3dError(
+            cause if "pickle" in str(error) else "is not a whole .npy file"
+        ) from error
+    if table.ndim != 2 or table.shape[1] not in (3, 4, 5) or table.dtype.kind not in "fiu":
+        raise Face3dError(f"should be N x 5 numbers (x, y, z, intensity, index), not {table.shape}")
+    if len(table) > MAX_PIXELS:
+        raise Face3dError(f"{len(table)} points are past the size limit of {MAX_PIXELS}")
+    return dict(zip(("x", "y", "z", "intensity"), table.T[:, None], strict=False))

@@ -1,0 +1,76 @@
+"""A probe laid on a gallery sample and coloured by residual, as in the thesis's figure A.2."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from face3d.frame import Array, Sample
+from face3d.registration.cloud import make_cloud, pyramid
+from face3d.registration.icp import register
+from face3d.registration.rigid import invert, transform
+from face3d.registration.target import make_target
+
+MAX_RESIDUAL = 0.005  # metres: full red
+_RADIUS = 0.1  # metres about the nose tip
+_VOXEL = 0.003
+_UNMATCHED = (50, 90, 255)
+_SIDE, _PIXELS_A_METRE = 320, 1500
+
+
+@dataclass(frozen=True, eq=False)
+class Registered:
+    """Points are Nx3 in the gallery sample's face coordinates; colours Nx3 red, green, blue."""
+
+    probe: Array
+    probe_colours: Array  # green fits, red is `MAX_RESIDUAL` off, blue has no counterpart
+    residuals: Array  # metres for each probe point, NaN where it has no counterpart
+    gallery: Array
+    gallery_colours: Array  # its intensity, as grey
+
+
+def registered(probe: Sample, gallery: Sample) -> Registered:
+    """Aligned by shape alone, whatever the method, so that the colours mean one thing."""
+    source = pyramid(make_cloud(face_points(probe)[0]), _VOXEL)
+    points, intensity = face_points(gallery)
+    result = register(source, make_target(pyramid(make_cloud(points), _VOXEL), _VOXEL))
+    share = np.nan_to_num(result.residuals / MAX_RESIDUAL).clip(0, 1)
+    colours = 255 * np.column_stack([2 * share, 1.7 * (1 - share), 0 * share]).clip(0, 1)
+    colours[np.isnan(result.residuals)] = _UNMATCHED
+    moved = transform(result.pose, source[-1][:, :3])
+    return Registered(moved, colours.astype(np.uint8), result.residuals, points, greys(intensity))
+
+
+def face_points(sample: Sample, radius: float = _RADIUS) -> tuple[Array, Array]:
+    """Points within `radius` of the nose tip, in face coordinates, and their intensity or 0."""
+    frame = sample.frame
+    points = transform(invert(sample.pose), frame.points())
+    near = (frame.depth > 0) & (np.linalg.norm(points, axis=-1) < radius)
+    intensity = np.zeros_like(frame.depth) if frame.intensity is None else frame.intensity
+    return points[near], intensity[near]
+
+
+def greys(intensity: Array) -> Array:
+    """Nx3 bytes that show `intensity`."""
+    peak = np.percentile(intensity, 98) if len(intensity) else 0
+    shade = np.sqrt((intensity / peak).clip(0, 1)) if peak > 0 else np.full(len(intensity), 0.7)
+    return np.repeat(255 * shade[:, None], 3, axis=1).astype(np.uint8)
+
+
+def residual_picture(view: Registered) -> Array:
+    """The gallery sample and the probe side by side, from the front, in blue, green, red order."""
+    image = np.full((_SIDE, 2 * _SIDE, 3), 24, np.uint8)
+    known = view.residuals[~np.isnan(view.residuals)]
+    error = f"{1000 * np.sqrt(np.mean(known**2)):.1f} mm rms" if known.size else "no overlap"
+    panels = (
+        (view.gallery, view.gallery_colours, "gallery"),
+        (view.probe, view.probe_colours, f"probe: {error}, red = {1000 * MAX_RESIDUAL:g} mm"),
+    )
+    for index, (points, colours, title) in enumerate(panels):
+        centre = np.array([(index + 0.5) * _SIDE, 0.5 * _SIDE + 8])
+        pixels = np.rint(centre + points[:, :2] * (_PIXELS_A_METRE, -_PIXELS_A_METRE)).astype(int)
+        for i in np.argsort(points[:, 2], kind="stable"):
+            cv2.circle(image, pixels[i].tolist(), 3, colours[i, ::-1].tolist(), cv2.FILLED)
+        corner, white = (index * _SIDE + 8, 16), (255, 255, 255)
+        cv2.putText(image, title, corner, cv2.FONT_HERSHEY_SIMPLEX, 0.45, white, 1, cv2.LINE_AA)
+    return image
