@@ -1,0 +1,1 @@
+"""One back end for each camera SDK, behind `face3d_driver.cameras.camera.Camera`."""

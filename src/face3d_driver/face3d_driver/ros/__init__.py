@@ -1,0 +1,1 @@
+"""What every face3d node shares: start-up, parameters, network, diagnostics and messages."""
