@@ -1,0 +1,141 @@
+"""The topics for RViz: made on their own thread, only for subscribers, and small enough for Wi-Fi.
+
+They are in a frame of their own, upright at the camera, so one layout fits every camera and mount.
+"""
+
+import math
+import traceback
+from collections.abc import Sequence
+from typing import Any
+
+import cv2
+import numpy as np
+from geometry_msgs.msg import Point
+from rclpy.duration import Duration
+from sensor_msgs.msg import Image, PointCloud2
+from std_msgs.msg import ColorRGBA, Header
+from tf2_msgs.msg import TFMessage
+from visualization_msgs.msg import Marker, MarkerArray
+
+from face3d.face import Face
+from face3d.frame import Array, Frame
+from face3d.gallery.store import Gallery
+from face3d.io.fields import points_fields
+from face3d.registration.rigid import make_pose, transform
+from face3d.views.annotated import STATUS_COLOURS, annotated, caption
+from face3d.views.registered import greys, registered
+from face3d_driver.ros.messages import LATCHED, build, picture
+from face3d_driver.ros.node import Face3dNode
+from face3d_recognition import convert
+from face3d_recognition.frame_input import Arrival
+from face3d_recognition.mailbox import Mailbox
+
+# From the upright optical frame to x forward, y left, z up.
+_TO_VIEW = make_pose(np.array([[0.0, 0, 1], [-1, 0, 0], [0, -1, 0]]), np.zeros(3))
+_SCENE_POINTS = 10_000
+_PICTURE_SIDE = 320  # pixels
+_LABEL_ABOVE, _CLOUDS_BESIDE = (0.0, 0.0, 0.18), (0.0, -0.25, 0.0)  # metres from the nose
+_NO_CLOUD = np.zeros((0, 3))
+
+
+class View:
+    def __init__(self, node: Face3dNode, gallery: Gallery, rate: float) -> None:
+        self._node, self._gallery, self._period = node, gallery, 1 / rate
+        self._scene = node.publisher(PointCloud2, "face3d/scene", 1)
+        self._probe = node.publisher(PointCloud2, "face3d/registered/probe", 1)
+        self._stored = node.publisher(PointCloud2, "face3d/registered/gallery", 1)
+        self._markers = node.publisher(MarkerArray, "face3d/markers", 1)
+        self._picture = node.publisher(Image, "face3d/annotated", 1)
+        self._static = node.publisher(TFMessage, "/tf_static", LATCHED)
+        self._frame_id = node.frame_name("face3d_view")
+        self._anchored: str | None = None
+        self._newest = Mailbox[tuple[Arrival, Sequence[Face]]]()
+        node.start_thread(self._run)
+
+    def offer(self, arrival: Arrival, faces: Sequence[Face]) -> None:
+        self._newest.put((arrival, faces))
+
+    def _run(self) -> None:
+        while not self._node.stopping.wait(self._period):
+            if newest := self._newest.take(0.0):
+                try:
+                    self._show(*newest)
+                except Exception:  # noqa: BLE001
+                    # A picture is not worth the recogniser.
+                    log = self._node.get_logger()
+                    log.error(traceback.format_exc(), throttle_duration_sec=60.0)
+
+    def _show(self, arrival: Arrival, faces: Sequence[Face]) -> None:
+        frame, header = arrival.frame, Header(stamp=arrival.header.stamp, frame_id=self._frame_id)
+        self._anchor(arrival)
+        if self._scene.get_subscription_count():
+            self._scene.publish(_cloud(*_scene(frame), header))
+        if self._markers.get_subscription_count():
+            labels = [self._label(face, header) for face in faces]
+            clear = Marker(header=header, action=Marker.DELETEALL)
+            self._markers.publish(MarkerArray(markers=[clear, *labels]))
+        if self._picture.get_subscription_count():
+            image = annotated(frame, faces)
+            scale = _PICTURE_SIDE / max(image.shape)
+            small = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+            self._picture.publish(picture(small, header))
+        if self._probe.get_subscription_count() or self._stored.get_subscription_count():
+            probe, stored = self._registered(faces) or [(_NO_CLOUD, _NO_CLOUD)] * 2
+            self._probe.publish(_cloud(*probe, header))
+            self._stored.publish(_cloud(*stored, header))
+
+    def _anchor(self, arrival: Arrival) -> None:
+        parent = arrival.header.frame_id or self._node.frame_name("tof_optical_frame")
+        if parent != self._anchored:
+            self._anchored = parent
+            pose = make_pose(arrival.frame.to_sensor, np.zeros(3)) @ _TO_VIEW.T
+            header = Header(stamp=arrival.header.stamp, frame_id=parent)
+            link = convert.transform(pose, header, self._frame_id)
+            self._static.publish(TFMessage(transforms=[link]))
+
+    def _label(self, face: Face, header: Any) -> Any:
+        blue, green, red = (part / 255 for part in STATUS_COLOURS[face.status])
+        label = Marker(
+            header=header,
+            ns="names",
+            id=int(face.track) % 2**31,
+            type=Marker.TEXT_VIEW_FACING,
+            text=caption(face),
+            color=ColorRGBA(r=red, g=green, b=blue, a=1.0),
+            lifetime=Duration(seconds=1 + 2 * self._period).to_msg(),
+        )
+        nose = (_TO_VIEW @ face.sample.pose)[:3, 3]
+        label.pose.position, label.scale.z = Point(**convert.xyz(nose + _LABEL_ABOVE)), 0.06
+        return label
+
+    def _registered(self, faces: Sequence[Face]) -> list[tuple[Array, Array]] | None:
+        """The nearest face that has a candidate, laid on that person's sample, beside its head."""
+        face = next((face for face in faces if face.candidates), None)
+        if face is None or not (samples := self._gallery.samples(face.candidates[0].name)):
+            return None
+        best = samples.get(face.candidates[0].sample or 0) or samples[min(samples)]
+        view = registered(face.sample, best)
+        pose = _TO_VIEW @ face.sample.pose
+        pose[:3, 3] += _CLOUDS_BESIDE
+        return [
+            (transform(pose, view.probe), view.probe_colours),
+            (transform(pose, view.gallery), view.gallery_colours),
+        ]
+
+
+def _scene(frame: Frame) -> tuple[Array, Array]:
+    step = math.ceil(math.sqrt(frame.depth.size / _SCENE_POINTS))
+    kept = np.zeros(frame.depth.shape, bool)
+    kept[::step, ::step] = frame.depth[::step, ::step] > 0
+    v, u = np.nonzero(kept)
+    points = transform(_TO_VIEW, frame.camera.unproject(u, v, frame.depth[kept]))
+    return points, greys(np.zeros(len(v)) if frame.intensity is None else frame.intensity[kept])
+
+
+def _cloud(points: Array, colours: Array, header: Any) -> Any:
+    """With colour as PCL packs it: the bytes of a float are blue, green, red and nothing."""
+    packed = (colours.astype(np.uint32) @ np.array([1 << 16, 1 << 8, 1], np.uint32)).view(
+        np.float32
+    )
+    x, y, z = points.T.astype(np.float32)
+    return build(PointCloud2, points_fields({"x": x, "y": y, "z": z, "rgb": packed}), header)
