@@ -1,0 +1,96 @@
+"""What the launch files share. It needs launch and launch_ros."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch_ros.actions import Node
+
+from face3d_bringup.processes import package_of
+from launch import LaunchDescription
+
+# An argument left empty is not passed on, so that the config file or the node's default holds.
+ARGUMENTS = {
+    "bag": "The bag's folder.",
+    "camera": "recording, arducam, royale or realsense start our driver; else a sensor preset.",
+    "config": "A face3d config file.",
+    "cooldown": "Seconds before a person is greeted again.",
+    "device": "Which camera: a serial number, or csi:N or usb:N for Arducam.",
+    "driver": "false if the camera's driver runs elsewhere, or is its vendor's.",
+    "faces_only": "true keeps only the seconds round each visit.",
+    "frame_id": "The camera's optical frame.",
+    "frame_rate": "The camera's frames a second.",
+    "gallery": "The gallery file.",
+    "input": "images or cloud.",
+    "loop": "true plays the source again and again.",
+    "max_gb": "Disk cap in GB; past it the oldest files are deleted.",
+    "method": "The recognition method.",
+    "min_confidence": "Pixels under this confidence get no depth.",
+    "namespace": "One for each camera.",
+    "network": "local keeps faces and services on this host; subnet opens them.",
+    "params_file": "A ROS parameter file, for what has no argument here.",
+    "range_mode": "near or far.",
+    "rate": "Speed of playback.",
+    "recognizer": "false starts the driver alone.",
+    "refresh": "true updates people from confident, verified tracks.",
+    "rosbag2": "false records without rosbag2, even where it is installed.",
+    "source": "A recording or bag for the driver to play.",
+    "speak": "true says greetings aloud.",
+    "template": "The greeting; {name} stands for the name.",
+}
+_BAD_INPUT = 2
+
+
+def describe(
+    actions: Callable[[dict[str, str]], list[Any]], **defaults: str | None
+) -> LaunchDescription:
+    """Declare these arguments, and give their values to `actions`. None makes one required."""
+
+    def start(context: Any) -> list[Any]:
+        return actions({name: context.launch_configurations[name] for name in defaults})
+
+    declared = [
+        DeclareLaunchArgument(name, default_value=default, description=ARGUMENTS[name])
+        for name, default in defaults.items()
+    ]
+    return LaunchDescription([*declared, OpaqueFunction(function=start)])
+
+
+def node(
+    executable: str,
+    given: Mapping[str, str],
+    passed: Sequence[str] = (),
+    fixed: Mapping[str, Any] | None = None,
+    files: Sequence[Path] = (),
+    once: bool = False,
+) -> Node:
+    """A node whose parameters are those in `files`, the `passed` arguments and the `fixed` values.
+
+    It is respawned, unless its input is bad or it runs `once`: then the launch ends with it.
+    """
+    values = {name: given[name] for name in (*passed, "network")} | dict(fixed or {})
+    if given.get("params_file"):
+        files = [*files, Path(given["params_file"]).expanduser().resolve(strict=True)]
+
+    def on_exit(event: Any, context: Any) -> Any:
+        over = (once or event.returncode == _BAD_INPUT) and not context.is_shutdown
+        return Shutdown(reason=f"{executable} ended") if over else None
+
+    return Node(
+        package=package_of(executable),
+        executable=executable,
+        namespace=given["namespace"] or None,
+        parameters=[*files, {name: value for name, value in values.items() if value != ""}],
+        output="screen",
+        additional_env={"PYTHONUNBUFFERED": "1"},
+        respawn=not once,
+        respawn_delay=2.0,
+        on_exit=on_exit,
+    )
+
+
+def is_true(given: Mapping[str, str], name: str) -> bool:
+    if (value := given[name].lower()) not in ("true", "1", "false", "0"):
+        raise ValueError(f"{name} is true or false, not {given[name]!r}")
+    return value in ("true", "1")
