@@ -1,0 +1,141 @@
+"""`face3d doctor`: checks this host, says how to mend it, and times the pipeline on it."""
+
+import argparse
+import os
+import shutil
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+
+from face3d.cli import options
+from face3d.cli.doctor_cameras import VENDORS, Finding, attached, camera_findings, check
+from face3d.cli.live import missing_ros_packages
+from face3d.config import Config
+from face3d.errors import Face3dError
+
+_SHARED_MEMORY = 200 * 10**6  # 35 MB for each of four nodes, and room for tools
+_FRAME_PERIOD = 1 / 30
+_TIMED_FRAMES = 90
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--camera", choices=sorted(VENDORS), help="check for this one (default: those attached)"
+    )
+    options.add_settings(parser, sensor=False)
+
+
+def run(args: argparse.Namespace) -> None:
+    config = options.config_from(args)
+    root = Path("/")
+    cameras = [args.camera] if args.camera else attached(root)
+    sections = {
+        "ROS": _ros(root),
+        "Gallery": _gallery(config),
+        "Models": _models(),
+        "Host": _host(root, bool(cameras)),
+        **{f"Camera: {name}": camera_findings(name, root) for name in cameras},
+        "Speed": _speed(config),
+    }
+    failures = []
+    for title, findings in sections.items():
+        print(title)
+        for finding in _guarded(findings):
+            print(f"  {finding.level:4}  {finding.text}", flush=True)
+            failures += [finding.text] * (finding.level == "FAIL")
+    if failures:
+        raise Face3dError(f"{len(failures)} of the checks failed, first: {failures[0]}")
+
+
+def _guarded(findings: Iterator[Finding]) -> Iterator[Finding]:
+    try:
+        yield from findings
+    except (Face3dError, OSError, ImportError) as error:
+        yield Finding("FAIL", str(error))
+
+
+def _ros(root: Path) -> Iterator[Finding]:
+    missing = ", ".join(missing_ros_packages())
+    remedy = f"no {missing}: the nodes need `make build`, then `. .venv/env.sh`"
+    yield check(not missing, "rclpy and the workspace are there", remedy, "note")
+    if (root / "opt/ros/jazzy").is_dir():
+        remedy = "numpy 2 breaks Jazzy's own packages, such as cv_bridge: pip install 'numpy<2'"
+        yield check(version("numpy").startswith("1."), "numpy suits Jazzy", remedy, "note")
+    free = shutil.disk_usage(root / "dev/shm").free
+    text = f"/dev/shm has {free // 10**6} MB free"
+    remedy = f"{text}, and the nodes need {_SHARED_MEMORY // 10**6}; in Docker use --ipc=host"
+    yield check(free >= _SHARED_MEMORY, text, remedy, "note" if missing else "FAIL")
+    if os.environ.get("FACE3D_NETWORK") == "subnet":
+        yield Finding("note", "FACE3D_NETWORK=subnet opens faces and services to the subnet")
+
+
+def _gallery(config: Config) -> Iterator[Finding]:
+    from face3d.gallery.store import Gallery
+
+    path = config.gallery.absolute()
+    folder = next(parent for parent in path.parents if parent.exists())
+    if path.exists():
+        with Gallery(path, read_only=True) as gallery:
+            yield Finding("ok", f"{path} holds {len(gallery.names())} people")
+        private = not path.stat().st_mode & 0o077
+        yield check(private, "only its owner can read it", f"others can read it: chmod 600 {path}")
+    else:
+        yield Finding("note", f"nobody is enrolled yet; the first person creates {path}")
+    yield check(os.access(folder, os.W_OK), "its folder is writable", f"{folder} is not writable")
+    free = shutil.disk_usage(folder).free // 10**6
+    yield check(free >= 100, f"its disk has {free} MB free", f"its disk has only {free} MB free")
+
+
+def _models() -> Iterator[Finding]:
+    from face3d import models
+
+    for model in (model for model in models.CATALOGUE if model.group == "dlib"):
+        if path := models.find_model(model.name):
+            remedy = f"{path} is damaged: run `face3d models fetch`"
+            yield check(models.is_intact(model, path), str(path), remedy)
+        else:
+            yield Finding("note", f"no {model.name}, so fewer are named: `face3d models fetch`")
+
+
+def _host(root: Path, has_camera: bool) -> Iterator[Finding]:
+    if not has_camera:
+        yield Finding("note", "no Arducam, pmd or RealSense camera; --camera says what one needs")
+    remedy = "the greeter cannot speak: sudo apt install espeak-ng"
+    yield check(shutil.which("espeak-ng"), "espeak-ng is installed", remedy, "note")
+    # A Raspberry Pi reports a weak power supply, on which ToF cameras drop out.
+    for name in root.glob("sys/class/hwmon/*/name"):
+        if name.read_text().strip() == "rpi_volt":
+            fine = name.with_name("in0_lcrit_alarm").read_text().strip() == "0"
+            yield check(fine, "the supply voltage is good", "under-voltage: use a stronger supply")
+
+
+def _speed(config: Config) -> Iterator[Finding]:
+    from face3d.frame import Sample
+    from face3d.gallery.store import Gallery
+    from face3d.pipeline import Pipeline
+    from face3d.warm_up import mean_face_frame
+
+    frame, pose = mean_face_frame()
+    with Gallery.in_memory() as gallery:
+        gallery.add("mean", [Sample(frame, pose)])
+        pipeline = Pipeline(gallery, config)
+        pipeline.warm_up()
+        found = pipeline.process_still(frame)
+        yield check(found, f"{config.method} runs", f"{config.method} misses a drawn face", "note")
+        video = [replace(frame, stamp=i * _FRAME_PERIOD) for i in range(_TIMED_FRAMES)]
+        first = _cpu_seconds(lambda: pipeline.process_still(frame))
+        each = _cpu_seconds(lambda: [pipeline.process(f) for f in video]) / _TIMED_FRAMES
+    height, width = frame.depth.shape
+    text = (
+        f"one drawn face at {width}x{height}: {1000 * first:.0f} ms of CPU for the first frame, "
+        f"then {1000 * each:.1f} ms a frame"
+    )
+    yield check(each < _FRAME_PERIOD, text, f"{text}; at 30 Hz some will be skipped", "note")
+
+
+def _cpu_seconds(work: Callable[[], object]) -> float:
+    start = time.process_time()
+    work()
+    return time.process_time() - start
