@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
@@ -37,7 +38,12 @@ class Config(Settings):
     @field_validator("gallery")
     @classmethod
     def _expand_home(cls, path: Path) -> Path:
-        return path.expanduser()
+        return Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib's raises for "~nobody")
+
+    @field_validator("method", mode="before")
+    @classmethod
+    def _any_case(cls, value: Any) -> Any:
+        return value.lower() if isinstance(value, str) else value
 
 
 def load_config(
@@ -47,7 +53,7 @@ def load_config(
     values: dict[str, Any] = {}
     if path:
         with about(path):
-            values = read_settings(Path(path))
+            values = read_settings(Path(path).expanduser())
             _build(values)
     return _build(values | dict(overrides or {}))
 
@@ -55,7 +61,7 @@ def load_config(
 def read_settings(path: Path) -> dict[str, Any]:
     """What a config file sets, by dotted key. It may nest its keys or dot them."""
     values: dict[str, Any] = {}
-    for group, content in read_yaml(path.expanduser()).items():
+    for group, content in read_yaml(path).items():
         inner = content if isinstance(content, dict) else {None: content}
         for name, value in inner.items():
             key = (str(group) if name is None else f"{group}.{name}").lower()
@@ -64,7 +70,10 @@ def read_settings(path: Path) -> dict[str, Any]:
             if value is not None:
                 values[key] = value
     if isinstance(values.get("gallery"), str):
-        values["gallery"] = str(path.absolute().parent / Path(values["gallery"]).expanduser())
+        if not values["gallery"].strip():
+            raise Face3dError("gallery is empty; name a file, or leave the line out")
+        if not values["gallery"].startswith("~"):
+            values["gallery"] = str(path.absolute().parent / values["gallery"])
     return values
 
 

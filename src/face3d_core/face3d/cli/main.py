@@ -82,9 +82,11 @@ def _run(argv: list[str]) -> int:
     if not parser.parse_args(argv).version:
         parser.print_help(sys.stderr)
         return 2
-    from importlib.metadata import version
+    from importlib.metadata import distributions
 
-    print(f"face3d {version('face3d')}")
+    # pip installs the library under one name, and colcon under the other.
+    installed = [*distributions(name="face3d"), *distributions(name="face3d_core")]
+    print("face3d", installed[0].version if installed else "(not installed)")
     return 0
 
 

@@ -56,7 +56,7 @@ def calibrate(result: Result, rate: float, settings: DecisionSettings) -> Calibr
     cases = [_case(visit, allowance) for visit in visits_of(result.trials)]
     strangers = len({case.group for case in cases if case.kind is Kind.STRANGER})
     needed = math.ceil(1 / rate - 1e-9) - 1
-    floor = settings.threshold if strangers < needed else 0.0
+    floor = max(settings.threshold, DecisionSettings().threshold) if strangers < needed else 0.0
 
     def pick(fitted: Sequence[_Case]) -> float:
         # Each kind must meet the rate by itself, so that many easy visits cannot hide the others.

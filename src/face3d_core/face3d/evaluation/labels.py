@@ -65,8 +65,12 @@ def write_labels(path: Path, sightings: Sequence[Sighting]) -> None:
 def _text(text: str) -> str:
     """An apostrophe keeps a spreadsheet from taking it for a formula, and us for a keyword."""
     plain = text[:1].isalpha() and text.casefold() not in (*_WORDS, "true", "false")
-    risky = re.search(r"[;\t]\s*[-=+@]", text)  # would start a cell if opened at semicolons
-    return text if not text or (plain and not risky) else "'" + text
+    text = text.replace(";", ";'")  # where a cell starts, if the file is opened at semicolons
+    return text if plain or not text else "'" + text
+
+
+def _plain(cell: str) -> str:
+    return cell.removeprefix("'").replace(";'", ";")
 
 
 def read_labels(path: Path, bags: Path | None = None) -> list[Visit]:
@@ -140,8 +144,8 @@ def _visit(row: dict[str, str], folder: Path) -> Visit:
             f"its label {label!r} is a formula or its error; put ' in front of a name"
         )
     kind = _WORDS.get(label.casefold(), Kind.ENROLLED)
-    name = clean_name(label.removeprefix("'")) if kind is Kind.ENROLLED else ""
-    if "\0" in (bag := row["bag"].removeprefix("'")):
+    name = clean_name(_plain(label)) if kind is Kind.ENROLLED else ""
+    if "\0" in (bag := _plain(row["bag"])):
         raise Face3dError("its bag is not a path")
     return Visit(row["visit"], folder / bag, origin, start, end, path, kind, name)
 

@@ -143,7 +143,7 @@ def _binned(
     for low, high in pairwise([*edges, math.inf]):
         title = f"{low:g}-{high:g} {unit}" if high < math.inf else f"over {low:g} {unit}"
         bins[title] = [trial for at, trial in found if low <= at < high]
-    bins[NOT_FOUND] = [trial for trial in trials if trial.status is None]
+    bins[NOT_FOUND] = [t for t in trials if t.status is None and t.kind is not Kind.SPOOF]
     return {title: measure(members) for title, members in bins.items() if members}
 
 

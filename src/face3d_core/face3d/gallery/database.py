@@ -90,6 +90,8 @@ class Database:
             identity = self.path.stat()
             if not stat.S_ISREG(identity.st_mode):
                 raise Face3dError(f"gallery {self.path} is not a plain file")
+            if identity.st_size == 1:  # which SQLite would take for empty, and overwrite
+                raise Face3dError(f"gallery {self.path} {_CAUSES[sqlite3.SQLITE_NOTADB]}")
             # Not mode=ro, even to read: that could not roll back what a killed writer left.
             target = self.path.absolute().as_uri() + "?mode=rw"
         connection = sqlite3.connect(
@@ -119,7 +121,10 @@ class Database:
                 f"gallery {self.path} has format {version}, from a newer face3d; "
                 f"this one reads format {VERSION} and left it untouched"
             )
-        if _pragma(connection, "page_count") * PAGE_SIZE <= _CHECKED_BYTES:
+        size = _pragma(connection, "page_count") * _pragma(connection, "page_size")
+        if self.path and self.path.stat().st_size < size:
+            raise Damaged("it is cut short")
+        if size <= _CHECKED_BYTES:
             ((verdict,),) = connection.execute("PRAGMA integrity_check(1)").fetchall()
             if verdict != "ok":
                 raise Damaged(verdict.splitlines()[-1])

@@ -19,11 +19,11 @@ from face3d.io.sources import read_cloud
 from face3d.registration.cloud import INTENSITY, downsample, make_cloud
 from face3d.registration.mean_face import HEAD_CENTRE, HEAD_RADIUS
 from face3d.registration.rigid import FACING_CAMERA, invert, make_pose, transform
-from face3d.views.registered import face_points, greys
+from face3d.views.registered import greys
 
 CLOUD_SUFFIXES = (".npy", ".ply", ".pcd")
 _VIEWING_DISTANCE = 0.6  # metres, for a face that does not say where its camera was
-_MERGED_RADIUS, _MERGED_VOXEL = 0.15, 0.002
+_MERGED_RADIUS, _MERGED_VOXEL = 0.13, 0.002
 
 
 def export_people(gallery: Gallery, names: Sequence[str], path: Path) -> None:
@@ -34,10 +34,7 @@ def export_people(gallery: Gallery, names: Sequence[str], path: Path) -> None:
 
 def export_sample(sample: Sample, path: Path) -> None:
     """The head's points in the camera's frame. A .npy row is x, y, z, intensity, pixel index."""
-    frame, points = sample.frame, sample.frame.points()
-    from_centre = np.linalg.norm(transform(invert(sample.pose), points) - HEAD_CENTRE, axis=-1)
-    head = (frame.depth > 0) & (from_centre < 1.5 * HEAD_RADIUS)
-    intensity = (np.zeros_like(frame.depth) if frame.intensity is None else frame.intensity)[head]
+    points, (head, intensity) = sample.frame.points(), _head(sample, 1.5 * HEAD_RADIUS)
     if path.suffix.lower() == ".ply":
         write_ply(path, points[head], greys(intensity), intensity=intensity)
         return
@@ -49,12 +46,20 @@ def export_merged(samples: Sequence[Sample], path: Path) -> None:
     """All samples as one PLY model from ear to ear, facing a camera at the origin."""
     clouds = []
     for sample in samples:
-        points, intensity = face_points(sample, _MERGED_RADIUS)
+        head, intensity = _head(sample, _MERGED_RADIUS)
+        points = transform(invert(sample.pose), sample.frame.points()[head])
         level = np.percentile(intensity, 75) if intensity.any() else 1.0
         clouds.append(make_cloud(points, intensity / max(level, 1e-9)))
     cloud = downsample(np.vstack(clouds), _MERGED_VOXEL)
     points = transform(make_pose(FACING_CAMERA, (0.0, 0.0, _VIEWING_DISTANCE)), cloud[:, :3])
     write_ply(path, points, greys(cloud[:, INTENSITY]), intensity=cloud[:, INTENSITY])
+
+
+def _head(sample: Sample, radius: float) -> tuple[Array, Array]:
+    """The mask of the pixels within `radius` of the head's centre, and their intensity or 0."""
+    frame, centre = sample.frame, transform(sample.pose, HEAD_CENTRE)
+    head = (frame.depth > 0) & (np.linalg.norm(frame.points() - centre, axis=-1) < radius)
+    return head, (np.zeros_like(frame.depth) if frame.intensity is None else frame.intensity)[head]
 
 
 def read_face_cloud(path: Path, sensor: SensorSettings) -> Frame:

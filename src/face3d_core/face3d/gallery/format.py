@@ -16,7 +16,7 @@ APPLICATION_ID = int.from_bytes(b"F3DG")
 VERSION = 1
 PAGE_SIZE = 1024
 
-# SQLite moves the start of a row between pages as tables grow, and `secure_delete` misses the
+# SQLite moves the start of a row between pages as tables change, and `secure_delete` misses the
 # copies that this leaves. The rest of a long row lies in overflow pages, which never move and are
 # zeroed when freed. So `pad`, a page of zeros, precedes all that is personal, and no index has any.
 _PAD = f"pad BLOB NOT NULL DEFAULT (zeroblob({PAGE_SIZE}))"
@@ -26,7 +26,9 @@ SCHEMA = (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         stamp INTEGER NOT NULL,    -- the revision at which this person last changed
         {_PAD},
-        name TEXT NOT NULL)""",
+        name TEXT NOT NULL,
+        checksum INTEGER NOT NULL  -- CRC-32 of the name in UTF-8
+    )""",
     f"""CREATE TABLE samples (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         person INTEGER NOT NULL REFERENCES people ON DELETE CASCADE,
@@ -59,6 +61,16 @@ SAMPLE_COLUMNS = "added, captured, label, width, height, geometry, checksum, dep
 
 class Damaged(Exception):
     """A stored value is not what was written."""
+
+
+def encode_name(name: str) -> tuple[str, int]:
+    return name, zlib.crc32(name.encode())
+
+
+def decode_name(name: str, checksum: int) -> str:
+    if not isinstance(name, str) or encode_name(name)[1] != checksum:
+        raise Damaged("a name fails its checksum")
+    return name
 
 
 def encode_sample(sample: Sample) -> tuple[Any, ...]:

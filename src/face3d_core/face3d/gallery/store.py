@@ -18,7 +18,7 @@ from face3d.gallery.names import clean_name, name_key
 from face3d.matching.matcher import Template
 
 logger = logging.getLogger(__name__)
-_NEW_PERSON = "INSERT INTO people (stamp, name) VALUES (0, ?)"
+_NEW_PERSON = "INSERT INTO people (stamp, name, checksum) VALUES (0, ?, ?)"
 _WITH_DEPTH = "person = ? AND typeof(depth) != 'null'"
 
 
@@ -47,6 +47,11 @@ class Gallery:
         self._people: dict[str, tuple[int, str, int]] = {}
         self._keys: dict[int, str] = {}
         self._people_revision: int | None = None
+        try:
+            self.resolve("")  # reads every name, so that a damaged one is refused at once
+        except Face3dError:
+            self.close()
+            raise
 
     @classmethod
     def in_memory(cls) -> Self:
@@ -133,7 +138,7 @@ class Gallery:
                 raise GalleryChanged("the gallery changed meanwhile; try again")
             person = self._find(db, name)
             if person is None:
-                person = db.execute(_NEW_PERSON, (name,)).lastrowid
+                person = db.execute(_NEW_PERSON, stored.encode_name(name)).lastrowid
             if replace:
                 db.execute("DELETE FROM samples WHERE person = ?", (person,))
             ids = [db.execute(insert, (person, *row)).lastrowid or 0 for row in rows]
@@ -166,7 +171,8 @@ class Gallery:
             person = self._require(db, old)
             if self._find(db, new) not in (None, person):
                 raise Face3dError(f"{new} is already in the gallery")
-            db.execute("UPDATE people SET name = ? WHERE id = ?", (new, person))
+            update = "UPDATE people SET name = ?, checksum = ? WHERE id = ?"
+            db.execute(update, (*stored.encode_name(new), person))
             self._changed(db, person)
 
     def copy_to(self, empty: "Gallery", names: Iterable[str]) -> None:
@@ -181,7 +187,7 @@ class Gallery:
             for name in map(self.require, names):
                 with self._database.transaction() as db:  # one each, so that writers are not kept
                     rows = db.execute(select, (self._require(db, name),)).fetchall()
-                person = target.execute(_NEW_PERSON, (name,)).lastrowid
+                person = target.execute(_NEW_PERSON, stored.encode_name(name)).lastrowid
                 target.executemany(insert, [(person, *row) for row in rows])
                 empty._changed(target, person)
 
@@ -220,9 +226,8 @@ class Gallery:
 
     def _index(self, db: sqlite3.Connection) -> dict[str, tuple[int, str, int]]:
         if (revision := read_revision(db)) != self._people_revision:
-            rows = db.execute("SELECT id, name, stamp FROM people").fetchall()
-            if not all(isinstance(name, str) for _, name, _ in rows):
-                raise stored.Damaged("a name is not text")
+            found = db.execute("SELECT id, stamp, name, checksum FROM people").fetchall()
+            rows = [(person, stored.decode_name(*name), stamp) for person, stamp, *name in found]
             self._people = {name_key(row[1]): row for row in rows}
             self._keys = {row[0]: key for key, row in self._people.items()}
             self._people_revision = revision

@@ -70,8 +70,11 @@ class CloudProjector:
             table = np.array([x[v, u] / along, y[v, u] / along, u, v])
             return table[:, (abs(table[:2]) < _WIDEST).all(axis=0)]
 
-        if not (self._grid and self._grid.shape == depth.shape and self._grid.holds(rays(197))):
+        grid, check = self._grid, rays(197)
+        if not (grid and grid.shape == depth.shape and grid.holds(check)):
             self._grid = fit_grid(rays(2999), depth.shape)
+        elif not grid.spans(check):
+            self._grid = fit_grid(np.hstack([grid.rays[:, ::2], rays(1499)]), depth.shape)
         return self._grid.resample(depth, intensity) if self._grid else None
 
     def _loose(

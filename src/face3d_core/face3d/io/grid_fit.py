@@ -20,12 +20,24 @@ _FEWEST = 50
 class GridFit:
     shape: tuple[int, ...]
     camera: Camera
+    rays: Array  # that it was fitted to
     error: float
     weights: Array | None = None  # of `_terms`, for a lens that is no pinhole
     rectifier: Rectifier | None = None
 
     def holds(self, rays: Array) -> bool:
         return not rays.size or _error(self._pixels(rays), rays) <= max(2 * self.error, _EXACT)
+
+    def spans(self, rays: Array) -> bool:
+        """False if `rays` show a part of a curved lens that the fit has not seen."""
+        if self.rectifier is None or not rays.size:
+            return True
+        low, high, slack = (
+            self.rays[2:].min(axis=1),
+            self.rays[2:].max(axis=1),
+            max(self.shape) / 10,
+        )
+        return bool((low - slack < rays[2:].T).all() and (high + slack > rays[2:].T).all())
 
     def resample(self, depth: Array, intensity: Array | None) -> tuple[Array, Array | None, Camera]:
         if self.rectifier is None:
@@ -49,7 +61,7 @@ def fit_grid(rays: Array, shape: tuple[int, ...]) -> GridFit | None:
     if not (20 <= fx <= 20_000 and 0.5 <= fy / fx <= 2):
         return None
     camera = Camera(*(round(float(value), 4) for value in (fx, fy, cx, cy)))
-    pinhole = GridFit(shape, camera, _error(np.array([x * fx + cx, y * fy + cy]), rays))
+    pinhole = GridFit(shape, camera, rays, _error(np.array([x * fx + cx, y * fy + cy]), rays))
     if pinhole.error <= _EXACT:
         return pinhole
     sides = (x, y, u), (y, x, v)
@@ -68,7 +80,7 @@ def fit_grid(rays: Array, shape: tuple[int, ...]) -> GridFit | None:
         rectifier = Rectifier((shape[0], shape[1]), camera, lambda a, b: _distort(weights, a, b))
     except Face3dError:
         return None
-    return GridFit(shape, camera, error, weights, rectifier)
+    return GridFit(shape, camera, rays, error, weights, rectifier)
 
 
 def _terms(a: Array, b: Array) -> Array:

@@ -47,7 +47,6 @@ class Pairer:
         self._info: Any = None
         self._waiting = bool(sensor.intensity_topic)  # off while intensity is absent, for latency
         self._seen: dict[str, float] = {}  # role, "start" or "pair" -> when last
-        self._skew = 0.0
         self.paired = 0  # captures given out with an intensity image
 
     def add(self, role: str, message: Any, now: float = 0.0) -> list[Capture]:
@@ -92,8 +91,14 @@ class Pairer:
         return None
 
     def mismatch(self) -> str:
+        """Why no intensity image is paired."""
+        gaps = [
+            abs(stamp_of(image) - stamp) for image in self._intensities for stamp in self._alone
+        ]
+        if not gaps:
+            return f"no message on {self._sensor.intensity_topic} can be read; using depth alone"
         return (
-            f"stamps on {self._sensor.intensity_topic} are {self._skew:.3f} s from the depth's, "
+            f"stamps on {self._sensor.intensity_topic} are {min(gaps):.3f} s from the depth's, "
             f"past sensor.max_skew ({self._sensor.max_skew:g} s); using depth alone"
         )
 
@@ -119,11 +124,8 @@ class Pairer:
         return captures
 
     def _give_up(self, depth: Any) -> None:
-        stamp = stamp_of(depth)
-        self._alone.append(stamp)
+        self._alone.append(stamp_of(depth))
         self._waiting &= len(self._alone) <= 2 * self._patience
-        if self._intensities:
-            self._skew = min(abs(stamp_of(image) - stamp) for image in self._intensities)
 
     def _overtaken(self) -> bool:
         """A later depth has its intensity, so the first one's was lost."""

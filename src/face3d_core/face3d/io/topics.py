@@ -14,7 +14,8 @@ _TYPES = dict(zip(TOPIC_KEYS, [(IMAGE, COMPRESSED)] * 2 + [(INFO,), (CLOUD,)], s
 _DEPTH = {"depth", "distance", "range"}
 _INTENSITY = {"ir", "infra", "infrared", "intensity", "amplitude", "gray", "grey", "mono"}
 _NEITHER = {"noise", "conf", "confidence", "annotated", "preview"}
-_REPROJECTED = {"aligned", "registered", "to", "rgb", "color", "colour"}
+_COLOUR = {"rgb", "color", "colour"}
+_REPROJECTED = {"aligned", "registered", "to"} | _COLOUR
 
 
 class NoDepthTopic(Face3dError):
@@ -49,10 +50,17 @@ def choose_topics(
         rest = (name for name in plain if _last_hint(name) not in others)
         return hinted or [name for name in rest if encoding(name).lower() in encodings]
 
+    def foreign(name: str, beside: str) -> bool:
+        """Of another camera, or of this one's colour sensor, whose pixels are not the depth's."""
+        depths = (other for other in offered("depth_topic") if _last_hint(other) in _DEPTH)
+        nearest = max((_shared(name, other) for other in depths), default=0)
+        colour = _last_hint(name) in _COLOUR and not _words(beside) & _REPROJECTED
+        return bool(beside) and (colour or nearest > _shared(name, beside))
+
     def pick(key: str, guesses: Callable[[], list[str]], beside: str = "") -> str:
         found = named(key)
         if not found:
-            found = _closest(guesses(), beside)
+            found = _closest([name for name in guesses() if not foreign(name, beside)], beside)
             found = _ending(found, PRESETS.get(sensor.preset, {}).get(key, "")) or found
         return _best(_closest(found, beside), key, types)
 
@@ -95,7 +103,7 @@ def _words(topic: str) -> set[str]:
 def _last_hint(topic: str) -> str:
     """The last word that tells, as in /depth_camera/ir/image; depth_to_ir is still depth."""
     words = re.findall("[a-z]+", re.sub("_to_[a-z]+", "", topic.lower()))
-    hints = [word for word in words if word in _DEPTH | _INTENSITY | {"rgb", "color", "colour"}]
+    hints = [word for word in words if word in _DEPTH | _INTENSITY | _COLOUR]
     return hints[-1] if hints else ""
 
 
@@ -106,12 +114,12 @@ def _ending(topics: Iterable[str], end: str) -> list[str]:
 
 def _closest(topics: list[str], beside: str) -> list[str]:
     """Those that share the most of their namespace with `beside`."""
+    most = max((_shared(topic, beside) for topic in topics), default=0)
+    return [topic for topic in topics if not beside or _shared(topic, beside) == most]
 
-    def shared(topic: str) -> int:
-        return sum(takewhile(bool, map(str.__eq__, topic.split("/"), beside.split("/"))))
 
-    most = max(map(shared, topics), default=0)
-    return [topic for topic in topics if not beside or shared(topic) == most]
+def _shared(one: str, other: str) -> int:
+    return sum(takewhile(bool, map(str.__eq__, one.split("/"), other.split("/"))))
 
 
 def _best(topics: list[str], key: str, types: Mapping[str, str]) -> str:

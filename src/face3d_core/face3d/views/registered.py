@@ -6,14 +6,10 @@ import cv2
 import numpy as np
 
 from face3d.frame import Array, Sample
-from face3d.registration.cloud import make_cloud, pyramid
-from face3d.registration.icp import register
-from face3d.registration.rigid import invert, transform
-from face3d.registration.target import make_target
+from face3d.registration.cloud import INTENSITY
+from face3d.registration.pairwise import Prepared, register_samples
 
 MAX_RESIDUAL = 0.005  # metres: full red
-_RADIUS = 0.1  # metres about the nose tip
-_VOXEL = 0.003
 _UNMATCHED = (50, 90, 255)
 _SIDE, _PIXELS_A_METRE = 320, 1500
 
@@ -30,24 +26,15 @@ class Registered:
 
 
 def registered(probe: Sample, gallery: Sample) -> Registered:
-    """Aligned by shape alone, whatever the method, so that the colours mean one thing."""
-    source = pyramid(make_cloud(face_points(probe)[0]), _VOXEL)
-    points, intensity = face_points(gallery)
-    result = register(source, make_target(pyramid(make_cloud(points), _VOXEL), _VOXEL))
-    share = np.nan_to_num(result.residuals / MAX_RESIDUAL).clip(0, 1)
+    """Aligned by the thesis's colored ICP whatever the method, so that colours mean one thing."""
+    target = Prepared(gallery)
+    pair = register_samples(Prepared(probe), target)
+    residuals, shade = pair.fit.residuals, target.levels[-1][:, INTENSITY]
+    share = np.nan_to_num(residuals / MAX_RESIDUAL).clip(0, 1)
     colours = 255 * np.column_stack([2 * share, 1.7 * (1 - share), 0 * share]).clip(0, 1)
-    colours[np.isnan(result.residuals)] = _UNMATCHED
-    moved = transform(result.pose, source[-1][:, :3])
-    return Registered(moved, colours.astype(np.uint8), result.residuals, points, greys(intensity))
-
-
-def face_points(sample: Sample, radius: float = _RADIUS) -> tuple[Array, Array]:
-    """Points within `radius` of the nose tip, in face coordinates, and their intensity or 0."""
-    frame = sample.frame
-    points = transform(invert(sample.pose), frame.points())
-    near = (frame.depth > 0) & (np.linalg.norm(points, axis=-1) < radius)
-    intensity = np.zeros_like(frame.depth) if frame.intensity is None else frame.intensity
-    return points[near], intensity[near]
+    colours[np.isnan(residuals)] = _UNMATCHED
+    lit = greys(shade - shade.min(initial=0))
+    return Registered(pair.source, colours.astype(np.uint8), residuals, pair.target, lit)
 
 
 def greys(intensity: Array) -> Array:

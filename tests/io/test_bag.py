@@ -1,0 +1,148 @@
+import os
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from rosbags.rosbag2 import CompressionFormat, CompressionMode, Reader, StoragePlugin, Writer
+from rosbags.typesys import Stores, get_typestore
+
+from face3d.errors import Face3dError
+from face3d.io import cdr
+from face3d.io.bag import write_bag
+from face3d.io.bag_files import Bag
+from face3d.io.bag_writer import BagWriter
+from face3d.io.files import read_yaml
+from face3d.io.sensor import SensorSettings
+from face3d.io.sources import read_frames
+from tests.io import layouts
+from tests.io.scene import assert_shows_the_scene, plain_frame
+
+TYPES = get_typestore(Stores.ROS2_JAZZY)
+
+
+def noisy_frames(count):
+    frame, rng = plain_frame(), np.random.default_rng(0)
+    noise = (rng.normal(0, 0.002, frame.depth.shape).astype(np.float32) for _ in range(count))
+    return [replace(frame, depth=frame.depth + n, stamp=1 + i / 30) for i, n in enumerate(noise)]
+
+
+def rewritten(source, target, plugin, mode=CompressionMode.NONE):
+    """The same bag, from another project's writer."""
+    bag, writer = Bag(source), Writer(target, version=9, storage_plugin=plugin)
+    writer.set_compression(mode, CompressionFormat.ZSTD)
+    with writer:
+        links = {
+            t: writer.add_connection(t, kind, typestore=TYPES) for t, kind in bag.types.items()
+        }
+        for topic, time, data in bag.messages(bag.types):
+            writer.write(links[topic], time, data)
+    return target
+
+
+def assert_same(frames, expected):
+    for frame, original in zip(frames, expected, strict=True):
+        assert frame.stamp == pytest.approx(original.stamp)
+        assert np.array_equal(frame.depth, original.depth)
+        assert np.array_equal(frame.intensity, original.intensity)
+
+
+@pytest.fixture
+def bag(tmp_path):
+    write_bag(tmp_path / "bag", noisy_frames(20))
+    return tmp_path / "bag"
+
+
+def test_frames_come_back_bit_for_bit_and_again(bag):
+    frames = read_frames(bag)
+    assert frames.count == 20
+    assert_same(frames, noisy_frames(20))
+    assert [frame.label for frame in frames] == list(map(str, range(20)))
+    assert_same(read_frames(bag / "bag_0.mcap"), noisy_frames(20))
+    assert [frame.label for frame in frames.between(1.09, 1.15)] == ["3", "4"]
+
+
+def test_another_reader_takes_our_bag(bag):
+    with Reader(bag) as reader:
+        assert reader.message_count == len(list(reader.messages())) == 60
+
+
+@pytest.mark.parametrize("plugin", [StoragePlugin.MCAP, StoragePlugin.SQLITE3])
+@pytest.mark.parametrize("mode", [CompressionMode.NONE, CompressionMode.MESSAGE])
+def test_another_writers_bags(bag, tmp_path, plugin, mode):
+    assert_same(read_frames(rewritten(bag, tmp_path / "other", plugin, mode)), noisy_frames(20))
+
+
+def test_compression_by_file_is_named(bag, tmp_path):
+    with pytest.raises(Face3dError, match="zstd -d"):
+        read_frames(rewritten(bag, tmp_path / "other", StoragePlugin.MCAP, CompressionMode.FILE))
+
+
+@pytest.mark.parametrize("plugin", [StoragePlugin.MCAP, StoragePlugin.SQLITE3])
+def test_a_cut_off_bag_is_read_as_far_as_it_goes(bag, tmp_path, plugin, caplog):
+    other = rewritten(bag, tmp_path / "other", plugin)
+    (other / "metadata.yaml").unlink()
+    (file,) = other.iterdir()
+    os.truncate(file, file.stat().st_size * 3 // 4)
+    frames = list(read_frames(other))
+    assert 10 <= len(frames) < 20
+    assert_same(frames, noisy_frames(20)[: len(frames)])
+    assert "cut off" in caplog.text
+
+
+def test_a_missing_file_of_a_split_bag_is_noticed(bag, tmp_path, caplog):
+    source = Bag(bag)
+    with BagWriter(tmp_path / "split", split_bytes=150_000) as writer:
+        for topic, time, data in source.messages(source.types):
+            writer.write(cdr.topic(topic, source.types[topic]), time, data)
+    assert len(list((tmp_path / "split").glob("*.mcap"))) > 10
+    assert_same(read_frames(tmp_path / "split"), noisy_frames(20))
+    assert not caplog.text
+    (tmp_path / "split" / "split_3.mcap").unlink()
+    read_frames(tmp_path / "split")
+    assert "of the 60 messages" in caplog.text
+
+
+@pytest.mark.parametrize("name", layouts.LAYOUTS)
+@pytest.mark.parametrize("kind", ["auto", "cloud"])
+def test_each_layout_shows_the_same_scene(tmp_path, name, kind):
+    layouts.write(tmp_path / "bag", [plain_frame()], layouts.LAYOUTS[name])
+    (frame,) = read_frames(tmp_path / "bag", SensorSettings(input=kind))
+    lit = name != "arducam" and (name, kind) != ("orbbec", "cloud")
+    assert (frame.intensity is not None) == lit
+    assert_shows_the_scene(replace(frame, intensity=None), 0.0005, lit=False)
+
+
+def test_the_recorded_mount_holds_unless_another_is_given(tmp_path):
+    source = Bag(layouts.write(tmp_path / "plain", [plain_frame()], layouts.realsense))
+    settings = TYPES.types["std_msgs/msg/String"]("sensor:\n  roll: 90\n  newer_key: 1\n")
+    with BagWriter(tmp_path / "bag") as writer:
+        writer.write(
+            cdr.topic("/face3d/settings", "std_msgs/msg/String"), 0, cdr.serialize(settings)
+        )
+        for topic, time, data in source.messages(source.types):
+            writer.write(cdr.topic(topic, source.types[topic]), time, data)
+    assert next(iter(read_frames(tmp_path / "bag"))).depth.shape == (224, 171)
+    assert next(iter(read_frames(tmp_path / "bag", SensorSettings(roll=0)))).depth.shape == (
+        171,
+        224,
+    )
+
+
+def test_depth_with_no_calibration(tmp_path):
+    layouts.write(tmp_path / "bag", [plain_frame()], lambda f: {"/depth": layouts.image(f.depth)})
+    with pytest.raises(Face3dError, match=r"no CameraInfo for /depth; it has /depth \(.*1 mess"):
+        read_frames(tmp_path / "bag")
+
+
+@pytest.mark.parametrize("storage", ["mcap", "sqlite3"])
+@pytest.mark.parametrize("name", ["cdr_test", "talker", "wbag"])
+def test_a_real_bag_is_never_silently_empty(data, storage, name):
+    folder = data / "rosbag2" / storage / name
+    with pytest.raises(Face3dError, match="no depth topic") as refusal:
+        read_frames(folder)
+    listed = read_yaml(folder / "metadata.yaml")["rosbag2_bagfile_information"]
+    for entry in listed["topics_with_message_count"]:
+        topic, count = entry["topic_metadata"], entry["message_count"]
+        assert f"{topic['name']} ({topic['type']}, {count} messages)" in str(refusal.value)
+    bag = Bag(folder)
+    assert len(list(bag.messages(bag.types))) == listed["message_count"]

@@ -1,0 +1,69 @@
+import pytest
+
+from face3d.errors import Face3dError
+from face3d.io.sensor import SensorSettings
+from face3d.io.topics import CLOUD, COMPRESSED, IMAGE, INFO, NoDepthTopic, choose_topics, roles
+from tests.io.layouts import LAYOUTS
+from tests.io.scene import plain_frame
+
+EXPECTED = {
+    "pmd": ["depth_image_0", "gray_image_0", "node/camera_info"],
+    "pico_flexx": ["image_depth", "image_mono16", "flexx/camera_info"],
+    "azure_kinect": ["/depth/image_raw", "/ir/image_raw", "/depth/camera_info"],
+    "orbbec": ["/depth/image_raw", "/ir/image_raw", "/depth/camera_info"],
+    "realsense": ["depth/image_rect_raw", "infra1/image_rect_raw", "depth/camera_info"],
+    "ifm3d": ["distance", "amplitude", "camera_info"],
+    "arducam": ["point_cloud"],
+}
+
+
+def ours(space):
+    names = ("tof/depth/image_raw", "tof/intensity/image_raw", "face3d/annotated")
+    types = dict.fromkeys(names, IMAGE) | {"tof/camera_info": INFO, "tof/points": CLOUD}
+    types |= {"face3d/registered/probe": CLOUD, "tof/depth/image_raw/compressedDepth": COMPRESSED}
+    return {f"{space}/{name}": kind for name, kind in types.items()}
+
+
+@pytest.mark.parametrize("name", LAYOUTS)
+def test_each_driver_is_found_with_or_without_its_preset(name):
+    types = {topic: kind for topic, (kind, _) in LAYOUTS[name](plain_frame()).items()}
+    for preset in ("auto", name):
+        sensor = choose_topics(types, SensorSettings(preset=preset))
+        assert all(t.endswith(end) for t, end in zip(roles(sensor), EXPECTED[name], strict=True))
+        assert sensor.radial == (name == "ifm3d")
+        assert (sensor.intensity == "despeckle") == (name == "realsense")
+
+
+def test_between_two_cameras_it_does_not_guess():
+    types = ours("/front") | ours("/back")
+    with pytest.raises(Face3dError, match=r"/back/tof/depth/image_raw, /front/.*depth_topic"):
+        choose_topics(types, SensorSettings())
+    sensor = choose_topics(types, SensorSettings(depth_topic="back/tof/depth/image_raw"))
+    assert [topic[:6] for topic in roles(sensor)] == ["/back/"] * 3
+
+
+def test_another_cameras_intensity_and_calibration_are_not_borrowed():
+    types = ours("/front") | {"/back/depth/image_raw": IMAGE, "/back/depth/camera_info": INFO}
+    sensor = choose_topics(types, SensorSettings(depth_topic="/back/depth/image_raw"))
+    assert list(roles(sensor)) == ["/back/depth/image_raw", "/back/depth/camera_info"]
+    types = {"/camera/depth/image_raw": IMAGE, "/camera/color/camera_info": INFO}
+    assert choose_topics(types, SensorSettings()).info_topic == ""
+
+
+def test_our_own_outputs_are_not_input():
+    assert choose_topics(ours(""), SensorSettings(input="cloud")).cloud_topic == "/tof/points"
+
+
+def test_names_that_tell_nothing_go_by_encoding():
+    types, encodings = {"/a": IMAGE, "/b": IMAGE, "/c": INFO}, {"/a": "mono16", "/b": "16UC1"}
+    sensor = choose_topics(types, SensorSettings(), encodings.get)
+    assert roles(sensor) == {"/b": "depth", "/a": "intensity", "/c": "info"}
+
+
+def test_depth_with_no_calibration_gives_way_to_a_cloud():
+    assert choose_topics({"/depth": IMAGE, "/points": CLOUD}, SensorSettings()).input == "cloud"
+
+
+def test_a_named_topic_that_is_absent():
+    with pytest.raises(NoDepthTopic, match="no topic /nope"):
+        choose_topics(ours(""), SensorSettings(intensity_topic="/nope"))
