@@ -1,0 +1,41 @@
+# FACE3D_CAMERA=realsense docker compose -f docker/compose.yaml up -d
+name: face3d
+
+services:
+  face3d:
+    build:
+      context: ..
+      dockerfile: docker/Dockerfile
+    image: face3d
+    command:
+      - ros2
+      - launch
+      - face3d_bringup
+      - face3d.launch.py
+      - camera:=${FACE3D_CAMERA:-arducam}
+      - network:=${FACE3D_NETWORK:-local}
+    environment:
+      ROS_DOMAIN_ID: ${ROS_DOMAIN_ID:-0}
+    restart: unless-stopped
+    init: true
+    stop_grace_period: 20s
+
+    # The robot's other nodes reach these through the host's loopback and its /dev/shm. That also
+    # gives enough of it: each node needs 35 MB, and Docker's own has 64. If you take these two
+    # lines out, add `shm_size: 512mb`.
+    network_mode: host
+    ipc: host
+
+    # A fixed `devices` list would lose a camera that is plugged in again.
+    device_cgroup_rules:
+      - c 81:* rmw # video4linux: Arducam on CSI, RealSense
+      - c 89:* rmw # I2C
+      - c 116:* rmw # sound
+      - c 189:* rmw # USB
+    group_add: [audio, plugdev, video]
+    volumes:
+      - /dev:/dev
+      - data:/data
+
+volumes:
+  data:

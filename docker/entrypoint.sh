@@ -1,0 +1,3 @@
+#!/usr/bin/env bash
+source /opt/face3d/install/setup.bash
+exec "$@"
