@@ -65,7 +65,8 @@ def run(args: argparse.Namespace) -> None:
     if not picked.enough:
         logger.warning(
             "too few strangers to know a rate of %s: there are %d, and it takes at least %d; "
-            "the threshold is set clear of the wrong scores seen, and no lower than it was or than the default",
+            "the threshold is set clear of the wrong scores seen, "
+            "and no lower than it was or than the default",
             *(wanted, picked.strangers, picked.strangers_needed),
         )
     values = {"method": tuned.method} | changed(tuned) | {"decision.threshold": picked.threshold}

@@ -41,9 +41,8 @@ def printable(text: str) -> str:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    # The matrices are small: more threads only cost time. OpenCV's own warnings repeat ours.
+    # The matrices are small: more threads only cost time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     handler, logger = logging.StreamHandler(), logging.getLogger("face3d")

@@ -1,6 +1,7 @@
 """PNG bytes to arrays and back."""
 
 import struct
+import zlib
 
 import cv2
 import numpy as np
@@ -19,12 +20,25 @@ def decode_png(data: bytes) -> Array:
         raise Face3dError("is not a PNG image")
     check_size(*struct.unpack_from(">II", data, 16))
     try:
-        image = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
+        pixels = np.frombuffer(data, np.uint8)
+        image = cv2.imdecode(pixels, cv2.IMREAD_UNCHANGED) if _is_whole(data) else None
     except cv2.error:
         image = None
     if image is None:
         raise Face3dError("is a damaged PNG image")
     return np.asarray(image)
+
+
+def _is_whole(data: bytes) -> bool:
+    """Asked first, because libpng prints its own complaints and reads on past some of them."""
+    at = len(SIGNATURE)
+    while (end := at + 8 + int.from_bytes(data[at : at + 4])) + 4 <= len(data):
+        if zlib.crc32(data[at + 4 : end]) != int.from_bytes(data[end : end + 4]):
+            break
+        if data[at + 4 : at + 8] == b"IEND":
+            return True
+        at = end + 4
+    return False
 
 
 def encode_png(image: Array) -> bytes:

@@ -1,0 +1,90 @@
+import pickle
+
+import numpy as np
+import pytest
+
+from face3d.gallery.store import Gallery
+from face3d.io.sources import read_cloud
+
+
+def last_name(face3d, source, *more):
+    return face3d("recognize", source, "--json", *more).json[-1]["faces"][0]["name"]
+
+
+def test_show_rename_and_remove(face3d, enrolled):
+    (shown,) = face3d("gallery", "show", "ADA", "--json").json
+    first = shown["samples"][0]
+    assert (shown["name"], shown["look_alike"]["name"]) == ("ada", "ben")
+    assert first["added"] in face3d("gallery", "show", "ada").out
+    assert (
+        "ben has no sample"
+        in face3d("gallery", "remove", "ben", "--sample", first["id"], status=2).err
+    )
+    face3d("gallery", "remove", "ada", "--sample", first["id"])
+    face3d("gallery", "rename", "ada", "../x")
+    face3d("gallery", "remove", "ben", "nobody", status=2)
+    face3d("gallery", "remove", "ben")
+    listed = face3d("gallery", "--gallery", enrolled, "list", "--json").json
+    assert listed == [[{"name": "../x", "samples": len(shown["samples"]) - 1}]]
+
+
+def test_a_whole_gallery_or_one_person_moves_to_another(face3d, enrolled, demo, tmp_path):
+    face3d("gallery", "export", "all.db")
+    face3d("gallery", "export", "ben.db", "--name", "ben")
+    assert b"ada" not in b"".join(name.encode() for name in Gallery(tmp_path / "ben.db").names())
+    assert (tmp_path / "all.db").stat().st_mode & 0o777 == 0o600
+    face3d("gallery", "import", "ben.db", "--gallery", "robot.db")
+    again = face3d("gallery", "import", "all.db", "--gallery", "robot.db")
+    assert "ben has these samples already" in again.out
+    assert Gallery(tmp_path / "robot.db").counts() == Gallery(enrolled).counts()
+    assert last_name(face3d, demo / "probe/ada", "--gallery", "robot.db") == "ada"
+
+
+def test_export_overwrites_nothing_unasked(face3d, enrolled, tmp_path):
+    (tmp_path / "old.db").write_text("precious")
+    assert "exists" in face3d("gallery", "export", "old.db", status=2).err
+    assert "itself" in face3d("gallery", "export", enrolled, "--overwrite", status=2).err
+    assert (tmp_path / "old.db").read_text() == "precious"
+
+
+@pytest.mark.parametrize("how", [["ada.npy"], ["ada.PLY"], ["ada.ply", "--merged"]])
+def test_a_cloud_carries_a_person(face3d, enrolled, demo, how):
+    face3d("gallery", "export", *how, "--name", "ada")
+    assert (
+        "already enrolled as ada"
+        in face3d("gallery", "import", how[0], "--name", "eve", status=2).err
+    )
+    face3d("gallery", "import", how[0], "--name", "Ada", "--gallery", "new.db")
+    assert last_name(face3d, demo / "probe/ada", "--gallery", "new.db") == "Ada"
+
+
+def test_the_thesis_s_own_crop_even_when_centred(face3d, enrolled, demo, tmp_path):
+    face3d("gallery", "export", "ada.npy", "--name", "ada")
+    table = np.load(tmp_path / "ada.npy", allow_pickle=False)
+    assert table.shape[1] == 5
+    assert (np.diff(table[:, 4]) > 0).all()
+    nose = np.median(table[np.argsort(table[:, 2])[:20], :3], axis=0)
+    table = table[np.linalg.norm(table[:, :3] - nose, axis=1) < 0.1]
+    for name, shift in (("crop", 0), ("centred", table[:, :3].mean(axis=0))):
+        np.save(tmp_path / "crop.npy", np.column_stack([table[:, :3] - shift, table[:, 3:]]))
+        face3d("gallery", "import", "crop.npy", "--name", "ada", "--gallery", name)
+        assert last_name(face3d, demo / "probe/ada", "--gallery", name) == "ada"
+
+
+def test_a_merged_model_goes_from_ear_to_ear(face3d, enrolled, tmp_path):
+    face3d("gallery", "export", "ada.ply", "--name", "ada", "--merged")
+    x, z = (read_cloud(tmp_path / "ada.ply")[axis] for axis in "xz")
+    at_the_ears = x[z > z.min() + 0.1]
+    assert at_the_ears.min() < -0.06 < 0.06 < at_the_ears.max()
+
+
+def test_a_pickle_is_never_loaded(face3d, tmp_path):
+    np.save(tmp_path / "objects.npy", np.array([{}], object))
+    (tmp_path / "plain.npy").write_bytes(pickle.dumps(np.zeros((9, 5))))
+    np.save(
+        tmp_path / "wall.npy",
+        np.random.default_rng(0).random((9000, 5)) * [0.2, 0.2, 0, 9, 9] + 0.5,
+    )
+    for name, cause in (("objects", "pickled"), ("plain", "not a whole"), ("wall", "")):
+        assert cause in face3d("gallery", "import", f"{name}.npy", "--name", "a", status=2).err
+    assert face3d("gallery", "list").out == ""

@@ -1,0 +1,26 @@
+"""Samples of random pixels, each unlike any other down to its bytes."""
+
+import numpy as np
+
+from face3d.frame import Camera, Frame, Sample
+
+
+def sample(seed, side=24, lit=True):
+    rng = np.random.default_rng(seed)
+    depth, intensity = rng.uniform(0.5, 1, (2, side, side + 1)).astype(np.float32)
+    camera = Camera(*rng.uniform(100, 300, 4))
+    frame = Frame(depth, intensity if lit else None, camera, seed / 7, f"frame-{seed}")
+    return Sample(frame, rng.normal(size=(4, 4)))
+
+
+def template(seed):
+    rng = np.random.default_rng([seed, 1])
+    return {"descriptor": rng.random(32, np.float32), "file": rng.integers(0, 99, (3, 40))}
+
+
+def assert_equal(got, expected):
+    assert np.array_equal(got.frame.depth, expected.frame.depth)
+    assert np.array_equal(got.frame.intensity, expected.frame.intensity)
+    assert np.array_equal(got.pose, expected.pose)
+    for field in ("camera", "stamp", "label"):
+        assert getattr(got.frame, field) == getattr(expected.frame, field)
