@@ -13,7 +13,7 @@ from face3d.detection.finder import Detection, Finder
 from face3d.frame import Array, Frame
 from face3d.registration.mean_face import LANDMARKS, Fit, refine
 from face3d.registration.resample import resized
-from face3d.registration.rigid import FACING_CAMERA, difference, make_pose, towards, turn
+from face3d.registration.rigid import FACING_CAMERA, best_fit, difference, make_pose, towards, turn
 
 FACE_WIDTH = 0.15  # metres, as detectors box it
 FARTHEST = 1.6  # metres at which such a face is as small as the detector can take
@@ -95,7 +95,7 @@ class ImageFinder(ABC):
         if sighting.landmarks is not None:
             seen = [_surface_at(view, u, v, size / 20, 50) for u, v in sighting.landmarks]
             if all(point is not None and abs(point[2] - middle[2]) < 0.08 for point in seen):
-                starts.insert(0, _align(locate(self.anchors, LANDMARKS), np.array(seen)))
+                starts.insert(0, best_fit(locate(self.anchors, LANDMARKS), np.array(seen)))
         return starts
 
 
@@ -115,10 +115,3 @@ def _surface_at(view: Frame, u: float, v: float, radius: float, percentile: floa
         return None
     z = np.percentile(depths[depths > 0], percentile)
     return view.camera.unproject(np.array(u, float), np.array(v, float), np.array(z, float))
-
-
-def _align(model: Array, seen: Array) -> Array:
-    """The pose that takes `model` points closest to `seen` ones (Kabsch)."""
-    u, _, vt = np.linalg.svd((seen - seen.mean(axis=0)).T @ (model - model.mean(axis=0)))
-    rotation = u @ np.diag([1.0, 1.0, np.linalg.det(u @ vt)]) @ vt
-    return make_pose(rotation, seen.mean(axis=0) - rotation @ model.mean(axis=0))

@@ -65,6 +65,10 @@ class Embedder:
         self._channels, side, _ = shape[::-1] if self._channels_last else shape
         self.size: int = side if isinstance(side, int) else self._convention.size
         self.landmarks = self._convention.places * self.size  # 5x2, where `anchors` go in a chip
+        (trial,) = self(np.linspace(0, 255, self.size**2).reshape(1, self.size, self.size))
+        if not (32 <= trial.size <= 4096 and np.isfinite(trial).all()):
+            raise ValueError(f"its {trial.size} outputs are not an embedding")
+        self.dimensions: int = trial.size
 
     def anchors(self, landmarks: Array) -> Array:
         """The five points that a chip is aligned on, from the usual 68 (in 2D or 3D)."""
@@ -107,19 +111,10 @@ def _load(network: Network, path: Path, raw_pixels: bool, _changed: int) -> Embe
     try:
         session = _converted(path, key) if network == "dlib" else open_session(path)
         embedder = Embedder(network, session, key + "-raw" * raw_pixels, raw_pixels)
-        if network != "dlib":
-            _check(embedder)
     except Exception as error:  # onnxruntime's errors share no other base
         cause = " ".join(str(error).split())
         raise Face3dError(f"{path} is not a usable {network} network: {cause}") from error
     return embedder
-
-
-def _check(embedder: Embedder) -> None:
-    ramp = np.linspace(0, 255, embedder.size**2).reshape(1, embedder.size, embedder.size)
-    (embedding,) = embedder(ramp)
-    if not (32 <= embedding.size <= 4096 and np.isfinite(embedding).all()):
-        raise ValueError(f"its {embedding.size} outputs are not an embedding")
 
 
 def _converted(path: Path, key: str) -> Any:

@@ -38,6 +38,8 @@ def register(
     A `source` without its finer scales stops early.
     """
     pose = np.eye(4) if start is None else np.array(start, np.float64, order="C")
+    if not (source[0][:, INTENSITY].any() and target[0].planes[:, INTENSITY].any()):
+        geometric_weight = 1.0
     for cloud, level, iterations in zip(source, target, ITERATIONS, strict=False):
         _iterate(cloud, level, pose, geometric_weight, iterations)
     offsets, shades, weights = _pair(cloud, level, pose)

@@ -1,0 +1,40 @@
+"""The picture that a 2D face embedding takes: the intensity image, turned upright and exposed."""
+
+import cv2
+import numpy as np
+
+from face3d.frame import Array, Sample
+from face3d.matching.embedder import Embedder
+from face3d.registration.mean_face import LANDMARKS
+from face3d.registration.rigid import transform
+
+_GAMMA = 0.6  # the networks learnt from photos, which are not linear in light
+_SKIN = 0.85  # of white, for the brightest skin
+
+
+def aligned_chip(sample: Sample, embedder: Embedder) -> Array | None:
+    """None without intensity, or when the face is unlit.
+
+    The landmarks come from the 3D pose, which holds in half profile where 2D landmarks fail.
+    """
+    image, size = sample.frame.intensity, embedder.size
+    if image is None or not image.size:
+        return None
+    seen = sample.frame.camera.project(transform(sample.pose, embedder.anchors(LANDMARKS)))
+    warp = _similarity(seen, embedder.landmarks)
+    if (zoom := np.hypot(*warp[:, 0])) < 0.75:  # shrinking would alias
+        image = cv2.GaussianBlur(image, (0, 0), 0.4 / zoom)
+    chip = cv2.warpAffine(image, warp, (size, size), None, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE)
+    middle = slice(round(0.3 * size), round(0.7 * size))
+    dark, bright = np.percentile(chip[middle, middle], (1, 95))
+    if not bright - max(dark, 0) > 0.02 * abs(bright):
+        return None
+    return np.asarray(255 * np.clip(chip * (_SKIN / bright), 0, 1) ** _GAMMA, np.float32)
+
+
+def _similarity(source: Array, target: Array) -> Array:
+    """The 2x3 turn, zoom and shift that fits best. In complex numbers it is a straight line."""
+    a, b = source @ (1, 1j), target @ (1, 1j)
+    gain = np.vdot(a - a.mean(), b) / np.vdot(a - a.mean(), a)
+    shift = b.mean() - gain * a.mean()
+    return np.array([[gain.real, -gain.imag, shift.real], [gain.imag, gain.real, shift.imag]])

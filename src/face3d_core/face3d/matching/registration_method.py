@@ -1,0 +1,114 @@
+"""What `colored_icp` and `projection_25d` share: a person's models, the shortlist and the score."""
+
+import hashlib
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from face3d import weights
+from face3d.face import Candidate
+from face3d.frame import Array, Sample
+from face3d.matching.appearance import appearance, unit
+from face3d.matching.matcher import Template
+from face3d.matching.people import People
+from face3d.matching.thesis_score import Conditions, Terms, cues, registration_terms
+from face3d.matching.thesis_settings import ThesisSettings
+from face3d.registration.agreement import Agreement
+from face3d.registration.icp import register
+from face3d.registration.pairwise import Prepared
+from face3d.registration.preprocess import Scan
+
+MOST_SAMPLES = 15  # that a person's models are chosen from
+_VERSION = 1  # of the templates
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A face against one model of one person."""
+
+    sample: int  # the model's place among the person's samples
+    terms: Terms
+
+
+class RegistrationMethod(ABC):
+    name: str
+
+    def __init__(self, settings: ThesisSettings, geometric_weight: float) -> None:
+        self.settings, self.geometric_weight = settings, geometric_weight
+        digest = hashlib.sha256((weights.FOLDER / "descriptor.onnx").read_bytes())
+        digest.update(settings.model_dump_json(exclude={"elimination", "shortlist"}).encode())
+        self.key = f"{self.name}-{_VERSION}-{digest.hexdigest()[:16]}"
+
+    @abstractmethod
+    def store(self, models: Sequence[Prepared], poses: Sequence[Array]) -> Template:
+        """What `search` needs of a person's models. `poses` register them to the first."""
+
+    @abstractmethod
+    def search(self, probe: Prepared, templates: Mapping[str, Template]) -> dict[str, list[Trial]]:
+        """For each person, the comparisons with `probe` that had enough overlap."""
+
+    def template(self, samples: Sequence[Sample]) -> Template:
+        places = spread_over(len(samples), MOST_SAMPLES)
+        faces = [Prepared(samples[place], self.settings) for place in places]
+        fits = [[register(a.levels, b.target, self.geometric_weight) for a in faces] for b in faces]
+        likeness = np.array([[similarity(fit) * fit.fitness for fit in row] for row in fits])
+        chosen = representatives(likeness, self.settings.models)
+        scans = [faces[i].scan for i in chosen]
+        return self.store([faces[i] for i in chosen], [fits[chosen[0]][i].pose for i in chosen]) | {
+            "descriptor": unit(np.sum([appearance(samples[i]).descriptor for i in places], axis=0)),
+            "samples": np.array([places[i] for i in chosen]),
+            "conditions": np.array([[scan.noise, scan.pixel, *scan.view] for scan in scans]),
+        }
+
+    def match(self, looks: Sequence[Sample], people: People) -> list[Candidate]:
+        """Only the newest look counts, as in the thesis; the pipeline blends checks over time."""
+        names = people.names
+        if len(names) > self.settings.shortlist:
+            names = people.shortlist(appearance(looks[-1]).descriptor, self.settings.shortlist)
+        templates = {name: people.template(name) for name in names}
+        return [
+            max((self._candidate(name, t, people) for t in trials), key=lambda found: found.score)
+            for name, trials in self.search(Prepared(looks[-1], self.settings), templates).items()
+            if trials
+        ]
+
+    def _candidate(self, name: str, trial: Trial, people: People) -> Candidate:
+        parts = cues(self.name, trial.terms)
+        return Candidate(name, sum(parts.values()), parts, people.sample_ids(name)[trial.sample])
+
+
+def trial(fit: Agreement, template: Template, model: int, probe: Scan) -> Trial | None:
+    noise, pixel, *view = template["conditions"][model]
+    theirs = Conditions(noise, pixel, np.array(view))
+    terms = registration_terms(fit, theirs, Conditions(probe.noise, probe.pixel, probe.view))
+    return None if terms is None else Trial(int(template["samples"][model]), terms)
+
+
+def similarity(fit: Agreement) -> float:
+    """The thesis's match score, from 0 to 1."""
+    shade = 1.0 if fit.correlation is None else (1.0 + fit.correlation) / 2
+    return shade * math.exp(-fit.geometric_error / 0.01)
+
+
+def spread_over(count: int, most: int) -> list[int]:
+    """At most `most` of `count` places, evenly, with the first and the last."""
+    return [round(place) for place in np.linspace(0, count - 1, min(count, most))]
+
+
+def representatives(likeness: Array, count: int) -> list[int]:
+    """The samples that stand best for the rest; `likeness[i, j]` is how well i stands for j.
+
+    The first, the canonical face, has the best average. Each next one adds most to those before
+    it: the best averages alone would be five copies of the front view.
+    """
+    chosen: list[int] = []
+    covered = np.zeros(len(likeness))
+    for _ in range(min(count, len(likeness))):
+        totals = np.maximum(likeness, covered).sum(axis=1)
+        totals[chosen] = -1.0
+        chosen.append(int(totals.argmax()))
+        covered = np.maximum(covered, likeness[chosen[-1]])
+    return chosen
