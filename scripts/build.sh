@@ -3,7 +3,14 @@
 # It builds on the sourced ROS where there is one, and else on ROS wheels from PyPI.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-root=$PWD
+root=$(pwd -P)
+if [[ $root == *[^[:alnum:]/._+@-]* ]]; then
+    # Neither colcon's set-up scripts nor a #! line survive a space, so go through a link with none.
+    link=${XDG_CACHE_HOME:-$HOME/.cache}/face3d/workspaces/$(echo "$root" | sha256sum | cut -c -12)
+    mkdir -p "$(dirname "$link")"
+    ln -sfn "$root" "$link"
+    root=$link
+fi
 venv=$root/.venv
 
 # The first prefix with rclpy that is not ours. An earlier choice holds while none is sourced.
@@ -65,7 +72,7 @@ if [ "$stamp" != "$(cat "$venv/stamp" 2>/dev/null)" ]; then
     "$venv/bin/python" -m pip install --quiet --disable-pip-version-check \
         "$(grep '^uv==' "${locks[0]}")"
     install=("$venv/bin/uv" pip install --quiet --python "$venv/bin/python" --no-deps)
-    cat "${locks[@]}" | "${install[@]}" -r -
+    cat "${locks[@]}" | "${install[@]}" --compile-bytecode -r -
     "${install[@]}" --no-build-isolation --editable .
     write_env >"$venv/env.sh"
     [ -n "$ros" ] || (load_env && scripts/ros_wheels.sh "$venv")
@@ -75,6 +82,7 @@ fi
 
 load_env
 # colcon writes its own interpreter into each node's first line, so it must be this one.
-python -m colcon --log-level error build --base-paths src --symlink-install \
+python -m colcon --log-level error build --symlink-install \
+    --base-paths "$root/src" --build-base "$root/build" --install-base "$root/install" \
     --event-handlers desktop_notification- \
     --cmake-args -DBUILD_TESTING=OFF -DPython3_EXECUTABLE="$venv/bin/python" -Wno-dev
