@@ -33,3 +33,25 @@ def head_model(data):
 def private_data_folder(tmp_path_factory, monkeypatch):
     """No test may touch the user's own gallery."""
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data_home")))
+
+
+@pytest.fixture(scope="session")
+def demo_samples(demo):
+    """What enrolling ada and ben from the demo stores."""
+    from tests.people import enrol, new_pipeline, recorded
+
+    pipeline = new_pipeline()
+    for name in ("ada", "ben"):
+        enrol(pipeline, name, recorded(demo, f"enroll/{name}"))
+    return {name: list(pipeline.gallery.samples(name).values()) for name in ("ada", "ben")}
+
+
+@pytest.fixture
+def demo_pipeline(demo_samples):
+    """A fresh default pipeline that knows ada and ben."""
+    from tests.people import new_pipeline
+
+    pipeline = new_pipeline()
+    for name, samples in demo_samples.items():
+        pipeline.gallery.add(name, samples)
+    return pipeline

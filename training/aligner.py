@@ -22,7 +22,7 @@ from training.augment import augment, pack
 from training.captures import VIEWS, Capture, shard
 from training.fitting import block, fit
 
-SHARDS, STEPS, BATCH = 40, 7000, 64
+SHARDS, STEPS, BATCH = 28, 5000, 64
 
 
 def examples(capture: Capture, rng: np.random.Generator) -> Iterator[tuple[Array, Array]]:
@@ -50,9 +50,18 @@ def main() -> None:
     images, targets = (torch.from_numpy(np.array(part)) for part in zip(*pairs, strict=True))
     del pairs
     network = nn.Sequential(
-        nn.AvgPool2d(2), block(3, 24, 2, 5), block(24, 32, 2), block(32, 32), block(32, 64, 2), block(64, 64),
-        block(64, 32, size=1), nn.Flatten(), nn.Linear(32 * 35, 128), nn.ReLU(), nn.Linear(128, 6),
-    )  # fmt: skip
+        nn.AvgPool2d(2),
+        block(3, 24, 2, 5),
+        block(24, 32, 2),
+        block(32, 32),
+        block(32, 64, 2),
+        block(64, 64),
+        block(64, 32, size=1),
+        nn.Flatten(),
+        nn.Linear(32 * 35, 128),
+        nn.ReLU(),
+        nn.Linear(128, 6),
+    )
     mirror = torch.tensor([1, -1, -1, -1, 1, 1])
 
     def loss(step: int) -> torch.Tensor:

@@ -18,7 +18,7 @@ from training.captures import SHARDS, VIEWS, Capture, shard
 from training.fitting import block, fit
 from training.paths import WORK
 
-STEPS, PEOPLE, LOOKS = 7000, 48, 3  # a batch holds LOOKS views of each of PEOPLE
+STEPS, PEOPLE, LOOKS = 5000, 48, 3  # a batch holds LOOKS views of each of PEOPLE
 SIZE = 128
 
 
@@ -28,10 +28,18 @@ class Describer(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.trunk = nn.Sequential(
-            block(3, 24, 2, 5), block(24, 48, 2), block(48, 48), block(48, 96, 2), block(96, 96),
-            block(96, 32, size=1), nn.Flatten(), nn.Linear(32 * 70, 256, bias=False), nn.BatchNorm1d(256),
-            nn.PReLU(), nn.Linear(256, SIZE + 1),
-        )  # fmt: skip
+            block(3, 24, 2, 5),
+            block(24, 48, 2),
+            block(48, 48),
+            block(48, 96, 2),
+            block(96, 96),
+            block(96, 32, size=1),
+            nn.Flatten(),
+            nn.Linear(32 * 70, 256, bias=False),
+            nn.BatchNorm1d(256),
+            nn.PReLU(),
+            nn.Linear(256, SIZE + 1),
+        )
 
     def forward(self, maps: torch.Tensor) -> torch.Tensor:
         output = self.trunk(maps)
@@ -57,6 +65,16 @@ def load_maps() -> torch.Tensor:
     return torch.from_numpy(np.concatenate(parts))
 
 
+def look_alikes(descriptors: torch.Tensor) -> torch.Tensor:
+    """A batch of people in groups that resemble each other, since those get each other's names."""
+    likeness = descriptors[torch.randint(len(descriptors), (PEOPLE // 4,))] @ descriptors.T
+    near = likeness.topk(60).indices.gather(1, torch.rand(PEOPLE // 4, 60).argsort(dim=1)[:, :4])
+    chosen = dict.fromkeys(
+        [*near.flatten().tolist(), *torch.randperm(len(descriptors))[:PEOPLE].tolist()]
+    )
+    return torch.tensor(list(chosen)[:PEOPLE])
+
+
 def main() -> None:
     maps = load_maps()
     torch.manual_seed(0)
@@ -64,14 +82,17 @@ def main() -> None:
     who = torch.arange(PEOPLE).repeat_interleave(LOOKS)
     same, itself = who[:, None] == who[None], torch.eye(len(who), dtype=torch.bool)
 
+    latest = functional.normalize(torch.randn(len(maps), SIZE))  # each person's last descriptor
+
     def loss(step: int) -> torch.Tensor:
         torch.manual_seed(step)
-        people = torch.randperm(len(maps))[:PEOPLE]
+        people = torch.randperm(len(maps))[:PEOPLE] if step < 500 else look_alikes(latest)
         views = torch.rand(PEOPLE, VIEWS).argsort(dim=1)[:, :LOOKS]
         # A whole batch goes without intensity, since a gallery is compared like with like.
         with_shade = torch.full((len(who),), step % 5 > 0)
-        output = network(augment(maps[people[:, None], views].flatten(0, 1), with_shade))
+        output = network(augment(maps[people[:, None], views].flatten(0, 1), with_shade, LOOKS))
         vectors, doubt = output[:, :SIZE], output[:, SIZE:]
+        latest[people] = functional.normalize(vectors.detach().view(PEOPLE, LOOKS, SIZE).sum(dim=1))
         logits = (vectors @ vectors.T - 0.35) / (doubt + doubt.T)
         others = logits.masked_fill(same, -1e4).logsumexp(dim=1, keepdim=True)
         # The offset asks for more than a lead within the batch: strangers are many more.

@@ -4,6 +4,7 @@ Usage: python -m training.detector
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -32,7 +33,9 @@ def examples(capture: Capture, rng: np.random.Generator) -> Iterator[tuple[Array
             int
         )
         frame = frame.crop((left, top, size - left - right, size - top - bottom))
-    head = transform(capture.pose, HEAD_CENTRE)
+    scale = rng.uniform(0.9, 1.15)  # heads are smaller or larger, or the camera's scale is off
+    frame = replace(frame, depth=frame.depth * np.float32(scale))
+    head = transform(capture.pose, HEAD_CENTRE) + (scale - 1) * capture.pose[:3, 3]
     proposed = propose(frame.depth, frame.camera.intrinsics, 4)
     if capture.kind == "clutter":
         # Later looks are centred inside a thing, not on its surface.
@@ -71,9 +74,17 @@ def main() -> None:
     del pairs
     print(f"{len(images)} patches, {targets[:, 0].mean():.0%} of them faces")
     network = nn.Sequential(
-        block(3, 16, 2, 5), block(16, 32, 2), block(32, 32), block(32, 64, 2), block(64, 64),
-        block(64, 32, size=1), nn.Flatten(), nn.Linear(32 * 25, 128), nn.ReLU(), nn.Linear(128, 10),
-    )  # fmt: skip
+        block(3, 16, 2, 5),
+        block(16, 32, 2),
+        block(32, 32),
+        block(32, 64, 2),
+        block(64, 64),
+        block(64, 32, size=1),
+        nn.Flatten(),
+        nn.Linear(32 * 25, 128),
+        nn.ReLU(),
+        nn.Linear(128, 10),
+    )
     mirror = torch.tensor([1, -1, 1, 1, -1, 1, 1, -1, 1, 1])
 
     def loss(step: int) -> torch.Tensor:

@@ -35,7 +35,8 @@ def store(
             fit = judge.match(looks, known)
             if not fit or fit[0].score < judge.config.decision.threshold:
                 raise Face3dError(
-                    f"this face does not agree with the one enrolled as {known}; use another name, or replace theirs"
+                    f"this face does not agree with the one enrolled as {known}; "
+                    "use another name, or replace theirs"
                 )
         if not force:
             for other in judge.match(looks):
@@ -43,7 +44,8 @@ def store(
                     len(judge.people)
                 ):
                     raise Face3dError(
-                        f"this face is already enrolled as {other.name}; force it only for a twin or a double"
+                        f"this face is already enrolled as {other.name}; "
+                        "force it only for a twin or a double"
                     )
         try:
             gallery.add(name, samples, replace, expect_revision=revision)

@@ -46,7 +46,8 @@ def run(args: argparse.Namespace) -> None:
     path = args.head_model or models_folder() / "ICT-FaceKit"
     if not path.exists():
         raise Face3dError(
-            f"there is no head model at {path}: clone github.com/ICT-VGL/ICT-FaceKit there, or give --head-model"
+            f"there is no head model at {path}: clone "
+            "github.com/ICT-VGL/ICT-FaceKit there, or give --head-model"
         )
     person = random_person(HeadModel.load(path), args.person)
     scene: scenes.Scene

@@ -105,7 +105,7 @@ def _vertices(
     pose: Array,
     mean: Array,
 ) -> Array:
-    """Each pixel's column, row, radius and intensity. Spikes get radius 0; small holes are filled."""
+    """Each pixel's column, row, radius and intensity. Spikes get radius 0; pinholes fill."""
     height, width = depth.shape
     vertices = np.zeros((height * width, 4), np.float32)
     nose = -(pose[0, 2] * pose[0, 3] + pose[1, 2] * pose[1, 3] + pose[2, 2] * pose[2, 3])

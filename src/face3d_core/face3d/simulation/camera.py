@@ -12,6 +12,7 @@ from face3d.jit import kernel
 from face3d.raster import rasterise
 from face3d.simulation.mesh import Mesh, vertex_normals
 
+_LENS = Camera(210.0, 210.0, 111.5, 85.0)
 OVERSAMPLING = 2
 COUNTS = 4000.0  # intensity of a white surface that faces the camera at 1 m
 
@@ -22,7 +23,7 @@ class TofCamera:
 
     width: int = 224
     height: int = 171
-    lens: Camera = Camera(210.0, 210.0, 111.5, 85.0)
+    lens: Camera = _LENS
     noise: float = 0.0025  # metres of depth noise on skin at 1 m; it grows as the light fades
     grain: float = 0.02  # relative intensity noise there
     floor: float = 0.02  # returns weaker than this share of white at 1 m give no depth

@@ -1,0 +1,1 @@
+"""The accuracy tables of docs/figures.md: python -m benchmarks.accuracy --help"""
