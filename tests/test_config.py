@@ -51,6 +51,7 @@ def test_as_windows_saves_it(tmp_path, encoding):
         ("decision.threshold: .nan", "finite"),
         ("decision.threshold: true", "not a setting that is true or false"),
         ("decision.threshold: 1\ndecision:\n  threshold: 2", "set twice"),
+        ("decision:\n  threshold:", "decision.threshold has no value"),
         ("method: best", "'fused'"),
         ("gallery: ''", "gallery"),
         ("- a", "key: value"),

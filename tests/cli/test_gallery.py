@@ -3,8 +3,11 @@ import pickle
 import numpy as np
 import pytest
 
+from face3d.config import Config
+from face3d.gallery.format import encode_sample
 from face3d.gallery.store import Gallery
-from face3d.io.sources import read_cloud
+from face3d.io.sources import read_cloud, read_frames
+from face3d.pipeline import Pipeline
 
 
 def last_name(face3d, source, *more):
@@ -28,10 +31,37 @@ def test_show_rename_and_remove(face3d, enrolled):
     assert listed == [[{"name": "../x", "samples": len(shown["samples"]) - 1}]]
 
 
+def test_removal_beside_a_running_pipeline_leaves_no_byte_and_no_name(face3d, enrolled, demo):
+    face3d("gallery", "rename", "ada", "Ada Lovelace")
+    pipeline = Pipeline(Gallery(enrolled), Config())
+    *frames, last = list(read_frames(demo / "probe/ada"))[-6:]
+    assert [pipeline.process(frame)[0].name for frame in frames][-1] == "Ada Lovelace"
+    samples = pipeline.gallery.samples("Ada Lovelace").values()
+    blobs = [blob for sample in samples for blob in encode_sample(sample)[-2:]]
+    blobs.append(pipeline.people.template("Ada Lovelace")["descriptor"].tobytes())
+    pieces = [b"Lovelace", *(blob[at : at + 24] for blob in blobs for at in (100, 200))]
+    assert np.mean([piece in enrolled.read_bytes() for piece in pieces]) > 0.8
+    face3d("gallery", "remove", "ada lovelace")
+    (face,) = pipeline.process(last)
+    assert "Ada Lovelace" not in [face.name, *(candidate.name for candidate in face.candidates)]
+    (file,) = enrolled.parent.iterdir()
+    assert not any(piece in file.read_bytes() for piece in pieces)
+
+
+def test_a_damaged_sample_says_whom_to_remove_and_does_not_block_that(face3d, enrolled, demo):
+    depth = encode_sample(next(iter(Gallery(enrolled).samples("ben").values())))[-2]
+    content = enrolled.read_bytes()
+    piece = next(depth[at : at + 24] for at in (100, 200) if depth[at : at + 24] in content)
+    enrolled.write_bytes(content.replace(piece, bytes(24)))
+    assert "remove and enrol ben again" in face3d("gallery", "show", "ben", status=2).err
+    face3d("gallery", "remove", "ben")
+    assert last_name(face3d, demo / "probe/ada") == "ada"
+
+
 def test_a_whole_gallery_or_one_person_moves_to_another(face3d, enrolled, demo, tmp_path):
     face3d("gallery", "export", "all.db")
     face3d("gallery", "export", "ben.db", "--name", "ben")
-    assert b"ada" not in b"".join(name.encode() for name in Gallery(tmp_path / "ben.db").names())
+    assert Gallery(tmp_path / "ben.db").names() == ["ben"]
     assert (tmp_path / "all.db").stat().st_mode & 0o777 == 0o600
     face3d("gallery", "import", "ben.db", "--gallery", "robot.db")
     again = face3d("gallery", "import", "all.db", "--gallery", "robot.db")

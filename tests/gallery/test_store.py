@@ -64,6 +64,8 @@ def test_spellings_of_one_name_are_one_person(gallery):
     assert gallery.counts() == {"José Luis": 2}
     assert gallery.resolve("josé luis") == "José Luis"
     assert gallery.resolve("Jose Luis") is None
+    gallery.rename("José Luis", "O'Neil")
+    assert gallery.resolve("O\u2019Neil") == "O'Neil"
 
 
 @pytest.mark.parametrize(

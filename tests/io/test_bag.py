@@ -39,6 +39,13 @@ def rewritten(source, target, plugin, mode=CompressionMode.NONE):
     return target
 
 
+def split_up(source, target):
+    bag = Bag(source)
+    with BagWriter(target, split_bytes=150_000) as writer:
+        for topic, time, data in bag.messages(bag.types):
+            writer.write(cdr.topic(topic, bag.types[topic]), time, data)
+
+
 def assert_same(frames, expected):
     for frame, original in zip(frames, expected, strict=True):
         assert frame.stamp == pytest.approx(original.stamp)
@@ -89,11 +96,18 @@ def test_a_cut_off_bag_is_read_as_far_as_it_goes(bag, tmp_path, plugin, caplog):
     assert "cut off" in caplog.text
 
 
+def test_a_late_moment_is_read_without_the_files_before_it(tmp_path):
+    frames = [replace(frame, stamp=frame.stamp * 30) for frame in noisy_frames(20)]
+    write_bag(tmp_path / "whole", frames)
+    split_up(tmp_path / "whole", tmp_path / "split")
+    split = read_frames(tmp_path / "split")
+    assert next(iter(split.entries(44.5))).stamp > 40
+    assert [frame.label for frame in split.between(44.5, 46.5)] == ["15", "16"]
+    assert_same(split.between(44.5, 46.5), frames[15:17])
+
+
 def test_a_missing_file_of_a_split_bag_is_noticed(bag, tmp_path, caplog):
-    source = Bag(bag)
-    with BagWriter(tmp_path / "split", split_bytes=150_000) as writer:
-        for topic, time, data in source.messages(source.types):
-            writer.write(cdr.topic(topic, source.types[topic]), time, data)
+    split_up(bag, tmp_path / "split")
     assert len(list((tmp_path / "split").glob("*.mcap"))) > 10
     assert_same(read_frames(tmp_path / "split"), noisy_frames(20))
     assert not caplog.text

@@ -5,7 +5,7 @@ import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_origin
 
 from platformdirs import user_data_path
 from pydantic import Field, ValidationError, field_validator
@@ -40,11 +40,6 @@ class Config(Settings):
     def _expand_home(cls, path: Path) -> Path:
         return Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib's raises for "~nobody")
 
-    @field_validator("method", mode="before")
-    @classmethod
-    def _any_case(cls, value: Any) -> Any:
-        return value.lower() if isinstance(value, str) else value
-
 
 def load_config(
     path: Path | str | None = None, overrides: Mapping[str, Any] | None = None
@@ -69,6 +64,8 @@ def read_settings(path: Path) -> dict[str, Any]:
                 raise Face3dError(f"{key} is set twice")
             if value is not None:
                 values[key] = value
+            elif name is not None or key not in Config.model_fields:
+                raise Face3dError(f"{key} has no value; give it one, or leave the line out")
     if isinstance(values.get("gallery"), str):
         if not values["gallery"].strip():
             raise Face3dError("gallery is empty; name a file, or leave the line out")
@@ -117,6 +114,14 @@ def _nested(values: Mapping[str, Any]) -> dict[str, Any]:
     return nested
 
 
+def _any_case(key: str, value: Any) -> Any:
+    """A choice among fixed words may be typed in any case."""
+    kind: Any = Config
+    for name in key.split("."):
+        kind = kind.model_fields[name].annotation
+    return value.lower() if isinstance(value, str) and get_origin(kind) is Literal else value
+
+
 def _build(values: Mapping[str, Any]) -> Config:
     known = dotted(Config())
     for key in values:
@@ -128,7 +133,7 @@ def _build(values: Mapping[str, Any]) -> Config:
         if isinstance(values[key], bool) and not isinstance(known[key], bool):
             raise Face3dError(f"{key} is not a setting that is true or false")
     try:
-        return Config.model_validate(_nested(values))
+        return Config.model_validate(_nested({k: _any_case(k, v) for k, v in values.items()}))
     except ValidationError as error:
         first = error.errors()[0]
         key, value = ".".join(map(str, first["loc"])), first["input"]

@@ -69,6 +69,8 @@ def run(args: argparse.Namespace) -> None:
             "and no lower than it was or than the default",
             *(wanted, picked.strangers, picked.strangers_needed),
         )
+    if sum(trial.named_wrong for trial in after.scored) > args.wrong_rate * len(after.scored):
+        logger.warning("wrong names still exceed %s; `evaluate --report` shows them", wanted)
     values = {"method": tuned.method} | changed(tuned) | {"decision.threshold": picked.threshold}
     if "gallery" in values:
         values["gallery"] = str(tuned.gallery.absolute())

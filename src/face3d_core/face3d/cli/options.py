@@ -31,7 +31,7 @@ def add_settings(
         _add(group, "--gallery", "gallery", metavar="FILE", help="default: in your data folder")
     if method:
         methods = "fused (default), colored_icp, projection_25d or embedding_svm"
-        _add(group, "--method", "method", metavar="M", type=str.lower, help=methods)
+        _add(group, "--method", "method", metavar="M", help=methods)
     group.add_argument("--config", default=unset, type=Path, metavar="FILE", help="a YAML file")
     group.add_argument(
         "--set",
@@ -44,7 +44,7 @@ def add_settings(
         return
     group = parser.add_argument_group("camera")
     presets = "pmd, pico_flexx, azure_kinect, orbbec, realsense, ifm3d or arducam"
-    _add(group, "--camera", "sensor.preset", metavar="PRESET", type=str.lower, help=presets)
+    _add(group, "--camera", "sensor.preset", metavar="PRESET", help=presets)
     _add(
         group,
         "--roll",
@@ -88,7 +88,7 @@ def existing_gallery(config: "Config", read_only: bool = False) -> "Gallery":
     """For commands that add nobody: a missing file is an empty gallery, and is not created."""
     from face3d.gallery.store import Gallery
 
-    if config.gallery.exists():
+    if config.gallery.exists() and config.gallery.stat().st_size:
         return Gallery(config.gallery, read_only)
     logger.warning("there is no gallery at %s, so nobody is enrolled", config.gallery)
     return Gallery.in_memory()

@@ -90,7 +90,7 @@ def _window(frames: "Frames", args: argparse.Namespace) -> tuple[float, "Frames"
         at.timestamp() if isinstance(at, datetime) else origin + at for at in (args.start, args.end)
     )
     start, end = start - 0.006, end + 0.006  # so that times rounded to hundredths are inside
-    if not any(True for _ in frames.between(start, end).entries()):
+    if not any(True for _ in frames.between(start, end).entries(start)):
         from face3d.evaluation.labels import clock_time
 
         begins = f", which begins at {clock_time(origin)}" if clock_time(origin) else ""

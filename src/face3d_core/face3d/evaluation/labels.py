@@ -3,7 +3,6 @@
 import csv
 import io
 import logging
-import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -57,9 +56,15 @@ def write_labels(path: Path, sightings: Sequence[Sighting]) -> None:
                 clock_time(visit.origin + visit.start),
                 *(f"{number:.2f}" for number in numbers),
                 sighting.statuses.total(),
-                _text(os.path.relpath(visit.bag.resolve(), path.resolve().parent)),
+                _text(_seen_from(path.parent, visit.bag)),
                 f"t{visit.origin:.3f} {' '.join(points)}",
             ])  # fmt: skip
+
+
+def _seen_from(folder: Path, bag: Path) -> str:
+    """Relative if the bag is inside, so that the folder can move as a whole."""
+    folder, bag = folder.resolve(), bag.resolve()
+    return str(bag.relative_to(folder) if bag.is_relative_to(folder) else bag)
 
 
 def _text(text: str) -> str:
@@ -70,7 +75,7 @@ def _text(text: str) -> str:
 
 
 def _plain(cell: str) -> str:
-    return cell.removeprefix("'").replace(";'", ";")
+    return re.sub("^['\u2018\u2019]", "", cell).replace(";'", ";")
 
 
 def read_labels(path: Path, bags: Path | None = None) -> list[Visit]:
@@ -147,7 +152,8 @@ def _visit(row: dict[str, str], folder: Path) -> Visit:
     name = clean_name(_plain(label)) if kind is Kind.ENROLLED else ""
     if "\0" in (bag := _plain(row["bag"])):
         raise Face3dError("its bag is not a path")
-    return Visit(row["visit"], folder / bag, origin, start, end, path, kind, name)
+    number = re.sub(r"[.,]0+$", "", row["visit"])
+    return Visit(number, folder / bag, origin, start, end, path, kind, name)
 
 
 def _seconds(row: dict[str, str], column: str) -> float:

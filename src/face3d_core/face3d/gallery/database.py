@@ -111,7 +111,9 @@ class Database:
         for pragma in ("secure_delete = ON", "foreign_keys = ON", "synchronous = EXTRA"):
             connection.execute(f"PRAGMA {pragma}")
         connection.execute("PRAGMA temp_store = MEMORY")
-        if _pragma(connection, "page_count") == 0 and not self.read_only:
+        if _pragma(connection, "page_count") == 0:
+            if self.read_only:
+                raise Face3dError(f"gallery {self.path} is an empty file")
             self._create(connection)
         connection.execute(f"PRAGMA query_only = {int(self.read_only)}")
         if _pragma(connection, "application_id") != APPLICATION_ID:
@@ -147,7 +149,7 @@ class Database:
         except sqlite3.ProgrammingError:
             raise
         except (sqlite3.Error, Damaged, UnicodeDecodeError) as error:
-            detail = ascii(str(error))[1:-1][:100]
+            detail = ascii(str(error))[1:-1][:200]
             cause = _CAUSES.get(_code(error), f"is damaged and was left untouched: {detail}")
             raise Face3dError(f"gallery {self.path} {cause}") from error
         except OSError as error:

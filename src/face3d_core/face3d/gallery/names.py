@@ -5,6 +5,9 @@ import unicodedata
 from face3d.errors import Face3dError
 
 MAX_LENGTH = 100
+_STRAIGHT = str.maketrans(
+    "\u2018\u2019\u201c\u201d\u2013", "''\"\"-"
+)  # as spreadsheets correct them
 _BIDI_CONTROLS = ("LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI")
 
 
@@ -23,7 +26,7 @@ def clean_name(name: str) -> str:
 
 
 def name_key(name: str) -> str:
-    """Equal for names that differ only in case, spacing or invisible characters."""
+    """Equal for names that differ only in case, spacing, invisible characters or curly quotes."""
     if not name.isascii():
-        name = "".join(c for c in name if unicodedata.category(c) != "Cf")
+        name = "".join(c for c in name if unicodedata.category(c) != "Cf").translate(_STRAIGHT)
     return unicodedata.normalize("NFC", " ".join(name.split()).casefold())

@@ -103,7 +103,10 @@ class Gallery:
         query = f"SELECT id, {stored.SAMPLE_COLUMNS} FROM samples WHERE {_WITH_DEPTH} ORDER BY id"
         with self._database.transaction() as db:
             rows = db.execute(query, (self._find(db, name),)).fetchall()
-            return {row[0]: stored.decode_sample(row[1:]) for row in rows}
+            try:
+                return {row[0]: stored.decode_sample(row[1:]) for row in rows}
+            except stored.Damaged as error:
+                raise stored.Damaged(f"remove and enrol {name} again, since {error}") from error
 
     def sample_ids(self, name: str) -> list[int]:
         """The keys of `samples`, without decoding any."""

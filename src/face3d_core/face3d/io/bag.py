@@ -30,12 +30,7 @@ def read_bag(path: Path, sensor: SensorSettings) -> Frames:
     bag = Bag(path)
     types = {name: kind for name, kind in bag.types.items() if bag.counts[name]}
 
-    def first(topic: str) -> Any:
-        for _, _, data in islice(bag.messages([topic]), 10):
-            with suppress(Face3dError):
-                return cdr.deserialize(data, types[topic])
-        return None
-
+    first = partial(_first, bag)
     with about(path):
         for topic, kind in types.items():
             if topic.endswith("face3d/settings") and kind == "std_msgs/msg/String":
@@ -53,6 +48,22 @@ def read_bag(path: Path, sensor: SensorSettings) -> Frames:
     return Frames(str(path), total, partial(_entries, bag, sensor, info))
 
 
+def _first(bag: Bag, topic: str, file: int = 0) -> Any:
+    for _, _, data in islice(bag.messages([topic], file), 10):
+        with suppress(Face3dError):
+            return cdr.deserialize(data, bag.types[topic])
+    return None
+
+
+def _file_at(bag: Bag, topic: str, stamp: float) -> int:
+    """The last file that begins well before `stamp`, so that a minute does not cost a day."""
+    for file in range(1, files := len(bag.counts_by_file(topic))):
+        message = _first(bag, topic, file) if stamp > 0 else None
+        if message is None or not 0 < stamp_of(message) < stamp - 1:
+            return file - 1
+    return files - 1
+
+
 def _as_recorded(sensor: SensorSettings, settings: str) -> SensorSettings:
     """The camera's mount and units as the recogniser had them, where the user has set none."""
     try:
@@ -63,10 +74,12 @@ def _as_recorded(sensor: SensorSettings, settings: str) -> SensorSettings:
         raise Face3dError("its recorded settings cannot be read") from error
 
 
-def _entries(bag: Bag, sensor: SensorSettings, first_info: Any) -> Iterator[Entry]:
+def _entries(bag: Bag, sensor: SensorSettings, first_info: Any, since: float) -> Iterator[Entry]:
     pairer, decoder, role_of = Pairer(sensor, _PATIENCE), Decoder(sensor), roles(sensor)
     pairer.add("info", first_info)
-    indices, start = count(), 0
+    depth_topic = sensor.depth_topic or sensor.cloud_topic
+    file = _file_at(bag, depth_topic, since)
+    indices, start = count(sum(bag.counts_by_file(depth_topic)[:file])), 0
     origin: dict[int, tuple[int, int]] = {}  # id of a waiting message -> its index and log time
 
     def entry(capture: Capture) -> Entry:
@@ -76,7 +89,7 @@ def _entries(bag: Bag, sensor: SensorSettings, first_info: Any) -> Iterator[Entr
             stamp = (time - start) * 1e-9
         return Entry(stamp, lambda: replace(decoder.decode(capture, str(index)), stamp=stamp))
 
-    for topic, time, data in bag.messages(role_of):
+    for topic, time, data in bag.messages(role_of, file):
         is_depth = role_of[topic] in ("depth", "cloud")
         index = next(indices) if is_depth else 0
         try:

@@ -144,9 +144,12 @@ class Bag:
         self.counts = sum((file.counts for file in self._files), Counter[str]())
         self._check_metadata()
 
-    def messages(self, topics: Collection[str]) -> Iterator[RawMessage]:
+    def counts_by_file(self, topic: str) -> list[int]:
+        return [file.counts[topic] for file in self._files]
+
+    def messages(self, topics: Collection[str], first_file: int = 0) -> Iterator[RawMessage]:
         """In the order in which they were recorded."""
-        for file in self._files:
+        for file in self._files[first_file:]:
             if expected := sum(file.counts[topic] for topic in topics):
                 yield from _as_far_as_it_goes(file.messages(topics), file.path, expected)
 

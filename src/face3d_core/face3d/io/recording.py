@@ -54,7 +54,7 @@ def read_recording(folder: Path, sensor: SensorSettings, only: Path | None = Non
             return frame_from_images(depth, intensity, lens, sensor, index / RATE, stems[index])
 
     entries = [Entry(index / RATE, partial(load, index)) for index in range(len(depths))]
-    return Frames(str(only or folder), len(entries), lambda: entries)
+    return Frames(str(only or folder), len(entries), lambda since: entries)
 
 
 def _read_png(path: Path) -> Array:

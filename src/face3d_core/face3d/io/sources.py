@@ -37,7 +37,7 @@ def read_frames(path: Path | str, sensor: SensorSettings | None = None) -> Frame
             Entry(index / RATE, partial(_cloud_frame, file, sensor, index / RATE, file != path))
             for index, file in enumerate(files)
         ]
-        return Frames(str(path), len(entries), lambda: entries)
+        return Frames(str(path), len(entries), lambda since: entries)
     return (
         read_recording(path, sensor) if path.is_dir() else read_recording(path.parent, sensor, path)
     )

@@ -1,6 +1,7 @@
 """The frames of one source, read as they are needed."""
 
 import logging
+import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -25,12 +26,12 @@ class Frames:
 
     source: str
     count: int  # as the source's index has it, bad frames included; 0 if it is not known
-    entries: Callable[[], Iterable[Entry]]
+    entries: Callable[[float], Iterable[Entry]]  # may leave out those before the stamp it is given
 
     def __iter__(self) -> Iterator[Frame]:
         good = bad = 0
         causes: list[str] = []  # held back until a good frame shows that they are only warnings
-        for entry in self.entries():
+        for entry in self.entries(-math.inf):
             try:
                 frame = entry.load()
             except Face3dError as error:
@@ -48,14 +49,14 @@ class Frames:
             logger.warning("%s: skipped %d of %d frames in all", self.source, bad, good + bad)
 
     def first_stamp(self) -> float:
-        stamps = (entry.stamp for entry in self.entries() if entry.stamp is not None)
+        stamps = (entry.stamp for entry in self.entries(-math.inf) if entry.stamp is not None)
         return next(stamps, 0.0)
 
     def between(self, start: float, end: float) -> "Frames":
         """Those stamped from `start` to `end`. The others are not decoded."""
 
-        def entries() -> Iterator[Entry]:
-            for entry in self.entries():
+        def entries(since: float) -> Iterator[Entry]:
+            for entry in self.entries(max(since, start)):
                 if entry.stamp is not None and entry.stamp > end:
                     return
                 if entry.stamp is not None and entry.stamp >= start:

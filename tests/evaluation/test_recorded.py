@@ -1,0 +1,33 @@
+from face3d.evaluation.recorded import RESULT, add_recorded_names
+from face3d.io import cdr
+from face3d.io.bag_writer import BagWriter, Topic
+from tests.evaluation.test_labels import sighting
+
+# Only the fields that are read: a bag brings its own definition, which may be any release's.
+DEFINITION = f"\n{'=' * 80}\nMSG: face3d_msgs/".join(
+    [
+        "Head header\nFace[] faces",
+        "Head\nStamp stamp",
+        "Stamp\nint32 sec\nuint32 nanosec",
+        "Face\nstring name\nPose pose",
+        "Pose\nPoint position",
+        "Point\nfloat64 x\nfloat64 y\nfloat64 z",
+    ]
+)
+
+
+def test_a_visit_gets_the_names_given_at_its_time_and_place(tmp_path):
+    store, seen = cdr.learn(RESULT, DEFINITION), sighting(tmp_path)
+    seen.recorded.clear()
+
+    def new(kind, *values):
+        return store.types[f"face3d_msgs/msg/{kind}"](*values)
+
+    with BagWriter(tmp_path / "bag") as writer:
+        for seconds, name, x in ((1000, "early", 0), (1236, "aside", 0.5), (1236, "ada", 0)):
+            header = new("Head", new("Stamp", int(seen.origin + seconds), 0))
+            face = new("Face", name, new("Pose", new("Point", x, 0, 0.75)))
+            data = store.serialize_cdr(new("RecognitionResult", header, [face]), RESULT)
+            writer.write(Topic("/face3d/results", RESULT, DEFINITION), seconds, bytes(data))
+    add_recorded_names(tmp_path / "bag", [seen])
+    assert seen.recorded == ["ada"]
