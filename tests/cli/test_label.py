@@ -53,10 +53,12 @@ def test_a_mistake_is_found_measured_and_tuned_away(face3d, enrolled, day, tmp_p
     assert "exists" in face3d("label", day, status=2).err
     relabel(tmp_path / "labels.csv", ["Ada", "Stranger", "SPOOF", "ben", "stranger"])
     assert visits(face3d, "--config", "lax.yaml")["strangers_named"] == 2
-    tuning = face3d("calibrate", "--labels", "labels.csv", "--config", "lax.yaml")
+    (tmp_path / "copy.db").write_bytes(before)
+    tuning = face3d("calibrate", "labels.csv", "--config", "lax.yaml", "--gallery", "copy.db")
     assert "too few strangers" in tuning.err
     assert "held out, in 5 folds by person: 0 of 5 visits" in tuning.out
     assert load_config(tmp_path / "face3d.yaml").decision.margin == 0
+    assert load_config(tmp_path / "face3d.yaml").gallery == enrolled
     tuned = visits(face3d, "--config", "face3d.yaml")
     assert (tuned["strangers_named"], tuned["named_right"], tuned["spoofs_rejected"]) == (0, 2, 1)
     assert visits(face3d, "--config", "face3d.yaml") == tuned

@@ -43,7 +43,7 @@ def rate(text: str) -> float:
 
 
 def run(args: argparse.Namespace) -> None:
-    from face3d.config import changed, settings_yaml
+    from face3d.config import changed, load_config, settings_yaml
     from face3d.evaluation.calibration import FOLDS, calibrate
     from face3d.io.files import replacing
 
@@ -72,8 +72,10 @@ def run(args: argparse.Namespace) -> None:
     if sum(trial.named_wrong for trial in after.scored) > args.wrong_rate * len(after.scored):
         logger.warning("wrong names still exceed %s; `evaluate --report` shows them", wanted)
     values = {"method": tuned.method} | changed(tuned) | {"decision.threshold": picked.threshold}
-    if "gallery" in values:
-        values["gallery"] = str(tuned.gallery.absolute())
+    # --gallery may name a copy on another machine than the one that will read this file.
+    values.pop("gallery", None)
+    if gallery := changed(load_config(getattr(args, "config", None))).get("gallery"):
+        values["gallery"] = gallery
     with replacing(args.output) as scratch:
         remark = f"# From `face3d calibrate`, for {wanted} of wrong names with this method.\n"
         scratch.write_text(remark + settings_yaml(values), encoding="utf-8")
