@@ -2,7 +2,7 @@
 
 Usage: python -m training.calibrate_thesis
 
-Each score is a logistic regression on at most five terms, over two real and two simulated sets that
+Each score is a logistic regression on at most five terms, over real and simulated sets that
 count equally. It is then lowered until no set's strangers are named too often. The table that this
 prints is cross-validated: nobody is scored by weights that were fitted on their own face.
 """
@@ -24,6 +24,7 @@ from face3d.matching import embedding_svm
 from face3d.matching.colored_icp import ColoredIcp
 from face3d.matching.embedding_settings import EmbeddingSettings
 from face3d.matching.projection_25d import Projection25d
+from face3d.matching.registration_method import closest
 from face3d.matching.thesis_score import FILE, OFFSET, Terms, table_for
 from face3d.matching.thesis_settings import ThesisSettings
 from face3d.registration.align import align
@@ -50,7 +51,7 @@ class Faces:
 
 @dataclass(frozen=True)
 class Trials:
-    """Every comparison of a set's probes with its enrolled people's models."""
+    """Every comparison of a set's probes with its enrolled people."""
 
     name: str
     people: int
@@ -60,9 +61,9 @@ class Trials:
     terms: Array
 
     def scores(self, weights: Array) -> Array:
-        """Probes x people, each by the person's best model."""
+        """Probes x people."""
         table = np.full((len(self.truth), self.people), -np.inf)
-        np.maximum.at(table, (self.probe, self.person), self.terms @ weights[:-1] + weights[-1])
+        table[self.probe, self.person] = self.terms @ weights[:-1] + weights[-1]
         return table
 
     def among(self, chosen: Array) -> "Trials":
@@ -91,6 +92,12 @@ def real(name: str) -> Faces:
         (i, sample) for i, person in enumerate(everyone) for sample in samples("probe", person)
     ]
     return Faces(name, [samples("enroll", person) for person in enrolled], probes)
+
+
+def from_one_view(faces: Faces) -> Faces:
+    """The same people with one sample each, so that good captures also meet at wide angles."""
+    enrolled = [[own[i % len(own)]] for i, own in enumerate(faces.enrolled)]
+    return Faces(f"{faces.name}/1", enrolled, faces.probes)
 
 
 def walk_ups() -> Faces:
@@ -137,7 +144,8 @@ def comparisons(faces: Faces) -> Iterator[tuple[str, int, int, Terms]]:
             face = Prepared(change(sample), settings)
             for method, known in zip(methods, templates, strict=True):
                 for name, trials in method.search(face, known).items():
-                    yield from ((method.name, probe, int(name), trial.terms) for trial in trials)
+                    if trials:
+                        yield method.name, probe, int(name), closest(trials).terms
     flat = embedding_svm.EmbeddingSvm(EmbeddingSettings())
     known = {i: flat.template(own) for i, own in enumerate(faces.enrolled) if own}
     for probe, (_, sample) in enumerate(faces.probes):
@@ -164,25 +172,15 @@ def measure(faces: Faces) -> dict[str, tuple[list[str], Trials]]:
 
 def fit(sets: list[Trials]) -> Array:
     """A weight for each term, then the offset."""
-    weights = np.zeros(sets[0].terms.shape[1] + 1)
-    for _ in range(3):  # which of a person's models is best depends on the weights
-        best = [best_models(trials, weights[:-1]) for trials in sets]
-        weights = regress(best, focus=4.0)
+    pairs = [(trials.terms, trials.truth[trials.probe] == trials.person) for trials in sets]
+    weights = regress(pairs, focus=4.0)
     # Names are given far out in the strangers' tail, so that is where the scale must hold. Too few
     # strangers get there to fit all the weights on.
-    sums = [((terms @ weights[:-1])[:, None], same) for terms, same in best]
+    sums = [((terms @ weights[:-1])[:, None], same) for terms, same in pairs]
     scale, offset = regress(sums, focus=DECISION.needed(ENROLLED))
     weights = np.append(scale * weights[:-1], offset)
     weights[-1] -= max(0.0, *(excess(trials, weights) for trials in sets))
     return weights
-
-
-def best_models(trials: Trials, weights: Array) -> tuple[Array, Array]:
-    """The terms of each probe with each person's best model, and whether they are one person."""
-    order = np.argsort(-(trials.terms @ weights), kind="stable")
-    pairs = trials.probe * trials.people + trials.person
-    best = order[np.unique(pairs[order], return_index=True)[1]]
-    return trials.terms[best], trials.truth[trials.probe[best]] == trials.person[best]
 
 
 def regress(sets: list[tuple[Array, Array]], focus: float) -> Array:
@@ -242,4 +240,6 @@ def calibrate(measured: list[dict[str, tuple[list[str], Trials]]]) -> None:
 
 
 if __name__ == "__main__":
-    calibrate([measure(faces) for faces in (real("kinect2"), real("rap3df"), walk_ups(), stills())])
+    kinect2 = real("kinect2")
+    every_set = kinect2, from_one_view(kinect2), real("rap3df"), walk_ups(), stills()
+    calibrate([measure(faces) for faces in every_set])

@@ -6,7 +6,7 @@ import numpy as np
 
 from face3d.frame import Array
 from face3d.matching.matcher import Template
-from face3d.matching.registration_method import RegistrationMethod, Trial, similarity, trial
+from face3d.matching.registration_method import RegistrationMethod, Trial, trial
 from face3d.matching.thesis_settings import ThesisSettings
 from face3d.registration.cloud import SCALES, moved
 from face3d.registration.icp import register
@@ -40,8 +40,8 @@ class ColoredIcp(RegistrationMethod):
                 fit = register(levels, probe.target, self.geometric_weight, poses[name])
                 if (found := trial(fit, templates[name], model, probe.scan)) is not None:
                     trials[name].append(found)
-                    if similarity(fit) > best[name]:
-                        best[name], poses[name] = similarity(fit), fit.pose
+                    if found.similarity > best[name]:
+                        best[name], poses[name] = found.similarity, fit.pose
             # The last person left goes on too: a stranger is told by how good the best fit is.
             bar = self.settings.elimination * max(best.values(), default=0.0)
             remaining = [name for name in remaining if best[name] >= bar or not trials[name]]

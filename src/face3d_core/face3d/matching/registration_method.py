@@ -22,6 +22,7 @@ from face3d.registration.pairwise import Prepared
 from face3d.registration.preprocess import Scan
 
 MOST_SAMPLES = 15  # that a person's models are chosen from
+_USUAL_SHADE = 0.8  # stands in where there is no intensity to compare
 _VERSION = 1  # of the templates
 
 
@@ -30,6 +31,7 @@ class Trial:
     """A face against one model of one person."""
 
     sample: int  # the model's place among the person's samples
+    similarity: float
     terms: Terms
 
 
@@ -70,7 +72,7 @@ class RegistrationMethod(ABC):
             names = people.shortlist(appearance(looks[-1]).descriptor, self.settings.shortlist)
         templates = {name: people.template(name) for name in names}
         return [
-            max((self._candidate(name, t, people) for t in trials), key=lambda found: found.score)
+            self._candidate(name, closest(trials), people)
             for name, trials in self.search(Prepared(looks[-1], self.settings), templates).items()
             if trials
         ]
@@ -84,12 +86,17 @@ def trial(fit: Agreement, template: Template, model: int, probe: Scan) -> Trial 
     noise, pixel, *view = template["conditions"][model]
     theirs = Conditions(noise, pixel, np.array(view))
     terms = registration_terms(fit, theirs, Conditions(probe.noise, probe.pixel, probe.view))
-    return None if terms is None else Trial(int(template["samples"][model]), terms)
+    return None if terms is None else Trial(int(template["samples"][model]), similarity(fit), terms)
+
+
+def closest(trials: Sequence[Trial]) -> Trial:
+    """Not the best score: that would seek out the comparison with most allowance for conditions."""
+    return max(trials, key=lambda one: one.similarity)
 
 
 def similarity(fit: Agreement) -> float:
     """The thesis's match score, from 0 to 1."""
-    shade = 1.0 if fit.correlation is None else (1.0 + fit.correlation) / 2
+    shade = _USUAL_SHADE if fit.correlation is None else (1.0 + fit.correlation) / 2
     return shade * math.exp(-fit.geometric_error / 0.01)
 
 

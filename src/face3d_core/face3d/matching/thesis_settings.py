@@ -9,7 +9,7 @@ class ThesisSettings(Settings):
     """Scores are calibrated for the defaults. After a change, run `face3d calibrate`."""
 
     crop_radius: float = Field(
-        0.1, ge=0.05, le=0.12, description="Metres round the nose tip that count as face."
+        0.09, ge=0.05, le=0.12, description="Metres round the nose tip that count as face."
     )
     adaptive_crop: bool = Field(True, description="Scale the crop with the size of the face.")
     normalise_scale: bool = Field(

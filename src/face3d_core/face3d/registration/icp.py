@@ -44,7 +44,7 @@ def register(
         _iterate(cloud, level, pose, geometric_weight, iterations)
     offsets, shades, weights = _pair(cloud, level, pose)
     agreement = agree(offsets, shades, weights, level.voxel**2)
-    return Registration(*vars(agreement).values(), pose, np.abs(offsets))
+    return Registration(**vars(agreement), pose=pose, residuals=np.abs(offsets))
 
 
 @kernel
@@ -59,7 +59,9 @@ def _move(cloud: Array, pose: Array) -> Array:
 
 
 @kernel
-def _against(planes: Array, j: int, x: float, y: float, z: float) -> tuple[float, float, float]:
+def _against(
+    planes: Array, j: np.uint32, x: float, y: float, z: float
+) -> tuple[float, float, float]:
     """A point's height over plane `j`, the intensity under it, and its squared distance aside."""
     dx, dy, dz = x - planes[j, 0], y - planes[j, 1], z - planes[j, 2]
     height = dx * planes[j, NORMAL] + dy * planes[j, NORMAL + 1] + dz * planes[j, NORMAL + 2]
@@ -111,7 +113,7 @@ def _gather(cloud: Array, level: Level, pose: Array, pairs: Array) -> int:
             pairs[8 + axis, count] = planes[j, GRADIENT + axis]
         pairs[7, count], pairs[11, count] = height, shade - cloud[i, INTENSITY]
         count += np.uint64(aside < tolerance)  # further aside, it lies past the target's edge
-    return np.int64(count)
+    return int(np.int64(count))
 
 
 @kernel

@@ -10,13 +10,15 @@ from face3d.matching.thesis_settings import ThesisSettings
 from face3d.registration.cloud import INTENSITY, WEIGHT
 from face3d.registration.resample import resized, smoothly_resized
 from face3d.registration.rigid import invert, transform
-from face3d.registration.size import SIZES, face_size
+from face3d.registration.size import face_size
 
 PITCH = 0.002  # metres between a scan's points, whatever the camera and the distance
-CONTRAST = 0.018  # of whitened intensity; at this, Park's weight balances it against metres
+CONTRAST = 0.01  # of whitened intensity; at this, Park's weight balances it against metres
 CENTRE = np.array([0.0, 0.0, -0.03])  # of the mean face's crop, from its nose tip
 _GRAZING = 0.25  # cosine below which a surface is mostly flying pixels
 _NEAREST = 0.1  # metres
+_MARGIN = 0.015  # metres round the crop, so that the filters see no edge there
+_NOTHING = np.zeros((1, 1, 5), np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,18 +31,20 @@ class Scan:
 
     @property
     def cloud(self) -> Array:
-        return _cloud(self.grid)
+        rows = self.grid.reshape(-1, 5)
+        return np.compress(rows[:, WEIGHT] > 0, rows, axis=0)
 
 
 def preprocess(sample: Sample, settings: ThesisSettings) -> Scan:
     """The face in the sphere round the nose tip: frontal, centred on `CENTRE`, in metres."""
     nose, to_face = sample.pose[:3, 3], invert(sample.pose)
-    pixel = max(nose[2], _NEAREST) / sample.frame.camera.fx
-    grid, noise = _surface(sample, settings.crop_radius * SIZES[-1], pixel)
-    grid[..., :3] = points = transform(to_face, grid[..., :3])
-    sized = settings.adaptive_crop or settings.normalise_scale
-    size = face_size(_cloud(grid[::2, ::2])) if sized else 1.0
+    if not nose[2] > _NEAREST:
+        return Scan(_NOTHING.copy(), np.eye(4), 0.0, PITCH, np.zeros(3))
+    pixel = nose[2] / sample.frame.camera.fx
+    size = face_size(sample) if settings.adaptive_crop or settings.normalise_scale else 1.0
     radius = settings.crop_radius * (size if settings.adaptive_crop else 1.0)
+    grid, noise = _surface(sample, radius + _MARGIN, pixel)
+    points = transform(to_face, grid[..., :3])
     grid[..., WEIGHT] *= _dot(points, points) < radius**2
     if settings.region_weights:
         grid[..., WEIGHT] *= region_weights(points / np.float32(size))
@@ -51,18 +55,13 @@ def preprocess(sample: Sample, settings: ThesisSettings) -> Scan:
     return Scan(grid, restore, noise, pixel, to_face[:3, 3] / np.linalg.norm(nose))
 
 
-def _cloud(grid: Array) -> Array:
-    rows = grid.reshape(-1, 5)
-    return np.compress(rows[:, WEIGHT] > 0, rows, axis=0)
-
-
 def _surface(sample: Sample, reach: float, pixel: float) -> tuple[Array, float]:
     """What lies round the nose, as a grid of points in the camera's coordinates; and its noise."""
     nose = sample.pose[:3, 3]
     (u, v), half = sample.frame.camera.project(nose), int(reach / pixel)
     raw = sample.frame.crop((int(u) - half, int(v) - half, 2 * half + 1, 2 * half + 1))
-    if nose[2] < _NEAREST or min(raw.depth.shape) < 3:
-        return np.zeros((1, 1, 5), np.float32), 0.0
+    if min(raw.depth.shape) * min(pixel / PITCH, 1) < 3:
+        return _NOTHING.copy(), 0.0
     near = np.where(np.abs(raw.depth - np.float32(nose[2])) < reach, raw.depth, np.float32(0))
     depth, noise = remove_spikes(near, pixel)
     view = resized(raw, pixel / PITCH)

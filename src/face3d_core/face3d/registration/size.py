@@ -1,36 +1,42 @@
 """How large a face is, beside the mean face."""
 
-from functools import cache
+from dataclasses import replace
 
 import numpy as np
 
-from face3d.frame import Array
-from face3d.registration.cloud import downsample, make_cloud, pyramid
-from face3d.registration.icp import register
-from face3d.registration.mean_face import SURFACE
-from face3d.registration.target import Target, make_target
+from face3d.frame import Array, Sample
+from face3d.registration.mean_face import CORE, refine
+from face3d.registration.rigid import make_pose
 
-SIZES = np.linspace(0.8, 1.2, 5)
-_VOXEL = 0.003
-_RADIUS = 0.085  # of the part that is compared, on the mean face
+_SMALLEST, _LARGEST = 0.75, 1.2
+_ROUNDS = 3  # the shape modes take up only part of a change of size at once
 
 
-def face_size(cloud: Array) -> float:
-    """The scale at which the mean face fits `cloud` (in face coordinates) best; 1 if none does."""
-    coarse = downsample(cloud, 3 * _VOXEL)
-    distances = np.linalg.norm(coarse[:, :3], axis=1)
-    errors = np.empty(len(SIZES))
-    for i, size in enumerate(SIZES):
-        scaled = coarse[distances < _RADIUS * size] / np.array([size, size, size, 1, 1], np.float32)
-        fit = register((scaled, scaled), _mean_face())
-        errors[i] = size * fit.geometric_error / max(fit.fitness, 1e-6)
-    if not np.isfinite(errors).all():
-        return 1.0
-    # Leaning on all the good fits, and not on the best alone, keeps the answer steady.
-    return float(np.average(SIZES, weights=(max(errors.min(), 1e-9) / (errors + 1e-9)) ** 12))
+def _growth_by_mode() -> Array:
+    """The part of each shape mode that a change of scale explains, once pose is allowed for."""
+    points, normals, modes = CORE[:, :3], CORE[:, 3:6], CORE[:, 7:]
+    outwards = np.column_stack(
+        [np.sum(points * normals, axis=1), normals, np.cross(points, normals)]
+    )
+    return np.asarray(np.linalg.lstsq(outwards, modes, rcond=None)[0][0])
 
 
-@cache
-def _mean_face() -> Target:
-    near = SURFACE[np.linalg.norm(SURFACE[:, :3], axis=1) < _RADIUS + 0.02]
-    return make_target(pyramid(make_cloud(near[:, :3]), _VOXEL), _VOXEL)
+_GROWTH = _growth_by_mode()
+
+
+def face_size(sample: Sample) -> float:
+    """1 for the mean face."""
+    size = 1.0
+    for _ in range(_ROUNDS):
+        shrunk = scaled(sample, 1 / size)
+        growth = _GROWTH @ refine(shrunk.frame, shrunk.pose).shape
+        size = float(np.clip(size * (1 + growth), _SMALLEST, _LARGEST))
+        if abs(growth) < 0.02:
+            break
+    return size
+
+
+def scaled(sample: Sample, factor: float) -> Sample:
+    """The same picture, of a head that is `factor` times as large and as far away."""
+    frame = replace(sample.frame, depth=sample.frame.depth * np.float32(factor))
+    return Sample(frame, make_pose(sample.pose[:3, :3], sample.pose[:3, 3] * factor))

@@ -5,7 +5,7 @@ one look-up where a k-d tree costs a search.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -155,8 +155,8 @@ def _tangent_planes(
 
 
 # A symmetric 3x3 matrix is the tuple of its upper triangle. Tuples stay in registers.
-Symmetric = tuple[float, float, float, float, float, float]
-Vector = tuple[float, float, float]
+Symmetric = tuple[Any, Any, Any, Any, Any, Any]
+Vector = tuple[Any, Any, Any]
 
 
 @kernel
