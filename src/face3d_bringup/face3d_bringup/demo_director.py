@@ -16,9 +16,9 @@ from face3d_recognition.client import Client
 # The recording, its title, and the name that it must get.
 _SCENES = (
     ("probe/ada", "ada walks up", "ada"),
-    ("probe/stranger", "A stranger walks up", None),
+    ("probe/stranger", "A stranger walks up", ""),
     ("probe/ben", "ben walks up", "ben"),
-    ("spoof/ada", "Someone holds up a photo of ada", None),
+    ("spoof/ada", "Someone holds up a photo of ada", ""),
 )
 _FIRST_START = 600.0  # seconds; a small board is slow to compile the kernels
 
@@ -56,7 +56,7 @@ def _run(client: Client, scenes: Path) -> None:
         greeted = len(greetings)
         faces = [face for result in client.watch(scenes / scene, results) for face in result.faces]
         _tell(faces, greetings[greeted:])
-        if (names := {face.name for face in faces} - {""}) != {name} - {None}:
+        if (names := {face.name for face in faces} - {""}) != {name} - {""}:
             raise Face3dError(f"{scene} was named {', '.join(names) or 'nobody'}")
         if scene.startswith("spoof") and all(face.status != Face.FAKE for face in faces):
             raise Face3dError("the photo was not called fake")
@@ -67,7 +67,8 @@ def _run(client: Client, scenes: Path) -> None:
 def _tell(faces: list[Any], greetings: list[Any]) -> None:
     for (status, name), group in itertools.groupby(faces, lambda face: (face.status, face.name)):
         first, *rest = group
-        print(f"  from {first.pose.position.z:.1f} m, {1 + len(rest):3} frames: {status} {name}")
+        verdict = f"{status} as {name}" if name else status
+        print(f"  from {first.pose.position.z:.1f} m, {1 + len(rest):3} frames: {verdict}")
     for greeting in greetings:
         print(f'  greeter: "{greeting.data}"')
 

@@ -53,7 +53,7 @@ class Nodes:
 
     def __exit__(self, *exception: object) -> None:
         for process in self._running:
-            process.send_signal(signal.SIGINT)
+            process.terminate()
         for process in list(self._running):
             self._reap(process)
 

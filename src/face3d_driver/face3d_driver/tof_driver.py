@@ -75,8 +75,9 @@ class TofDriver(Face3dNode):
         self.start_thread(self._play if settings.camera == "recording" else self._capture)
 
     def close(self) -> None:
-        self.stopping.set()
-        self._switch.set()
+        with self._switching:
+            self.stopping.set()
+            self._switch.set()
         super().close()
 
     def _open(self, source: str) -> None:
@@ -107,8 +108,10 @@ class TofDriver(Face3dNode):
 
     def _play(self) -> None:
         self._state = Health("waiting for a source")
-        while self._switch.wait() and not self.stopping.is_set():
+        while self._switch.wait():
             with self._switching:
+                if self.stopping.is_set():
+                    return
                 frames, self._next = self._next or (), None
                 self._switch.clear()
             self._await_reader()

@@ -119,11 +119,11 @@ class Recognizer(Face3dNode):
             "method": self._config.method,
             "gallery": self._config.gallery,
             "people": self._people,
+            "enrolling": self._enrolment.active,
         }
-        summary = "enrolling" if self._enrolment.active else "recognising"
         problem = self._input.problem()
         if values["rate_hz"]:
-            return Health(summary, values, warning=problem)
+            return Health("recognising", values, warning=problem)
         return Health("waiting for frames", values, error=problem)
 
 

@@ -1,8 +1,9 @@
 """A node's health, once a second on /diagnostics (REP 107), and in the log when it changes."""
 
+import re
 import socket
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
@@ -10,13 +11,13 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from face3d_driver.ros.node import Face3dNode
 
 _REPEAT = 60.0  # seconds before the log names the same trouble again
-_QUIET = 3.0  # and before it names another
+_QUIET = 2.5  # and before it names another
 
 
 @dataclass(frozen=True)
 class Health:
     summary: str  # what the node does when all is well
-    values: dict[str, object] = field(default_factory=dict)
+    values: Mapping[str, object] = field(default_factory=dict)
     warning: str | None = None
     error: str | None = None
 
@@ -47,9 +48,10 @@ class Diagnostics:
 
     def _log(self, trouble: str | None, summary: str) -> None:
         now = time.monotonic()
-        if trouble and now - self._logged_at > (_REPEAT if trouble == self._logged else _QUIET):
+        kind = trouble and re.sub(r"\d+", "", trouble)  # a count that grows is no news
+        if trouble and now - self._logged_at > (_REPEAT if kind == self._logged else _QUIET):
             self._node.get_logger().warning(trouble)
-            self._logged, self._logged_at = trouble, now
+            self._logged, self._logged_at = kind, now
         elif self._logged and not trouble:
             self._node.get_logger().info(summary)
             self._logged = None

@@ -6,13 +6,14 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import Literal, cast
 
 from pydantic import Field
 
 from face3d.errors import Face3dError
 from face3d.settings import Settings
 
+Reach = Literal["local", "subnet"]
 VARIABLE = "FACE3D_NETWORK"
 _PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 _PEER_VARIABLES = ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "ROS2_EASY_MODE")
@@ -24,8 +25,8 @@ _CYCLONE_ON_LOOPBACK = (
 
 
 class NetworkSettings(Settings):
-    network: Literal["local", "subnet"] = Field(
-        default_factory=lambda: os.environ.get(VARIABLE) or "local",
+    network: Reach = Field(
+        default_factory=lambda: cast(Reach, os.environ.get(VARIABLE) or "local"),
         description="local keeps faces and services on this host; subnet opens them.",
     )
 

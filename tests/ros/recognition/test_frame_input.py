@@ -1,0 +1,144 @@
+"""The recogniser on other people's drivers, which the test plays itself."""
+
+import copy
+import random
+import time
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from rclpy.qos import qos_profile_sensor_data
+from rclpy.serialization import serialize_message
+from sensor_msgs.msg import CameraInfo, Image, PointCloud2
+from std_msgs.msg import Header
+
+from face3d.io import fields
+from face3d.io.sources import read_frames
+from face3d.io.upright import turn_upright
+from face3d_driver.ros.messages import LATCHED, build, time_message
+from tests.ros.rig import names, nanoseconds, values
+
+
+@pytest.fixture(scope="module")
+def walk(demo):
+    return list(read_frames(demo / "probe/ada"))[-15:]
+
+
+def millimetre_images(frame, header):
+    depth = fields.image_fields(np.rint(frame.depth * 1000).astype(np.uint16))
+    return [build(Image, content, header) for content in (depth, fields.intensity_fields(frame))]
+
+
+def stream(ros, frames, publish, until, start=1000.0):
+    """Publish the frames back and forth, with stamps of a device's own clock."""
+    sent = 0
+
+    def step():
+        nonlocal sent
+        header = Header(stamp=time_message(start + sent / 30), frame_id="their_frame")
+        publish((frames + frames[::-1])[sent % (2 * len(frames))], header)
+        sent += 1
+        return until()
+
+    ros.wait(step, "the recogniser to answer the stream")
+
+
+def test_a_sideways_best_effort_camera_with_latched_calibration(ros, gallery, walk):
+    sideways = [turn_upright(frame, -90) for frame in walk]
+    results = ros.recognizer(gallery=gallery, **{"sensor.preset": "orbbec", "sensor.roll": 90})
+    info = ros.publisher(CameraInfo, "/camera/depth/camera_info", LATCHED)
+    info.publish(build(CameraInfo, fields.info_fields(sideways[0]), Header()))
+    topics = [f"/camera/{kind}/image_raw" for kind in ("depth", "ir")]
+    publishers = [ros.publisher(Image, topic, qos_profile_sensor_data) for topic in topics]
+
+    def publish(frame, header):
+        for publisher, image in zip(publishers, millimetre_images(frame, header), strict=True):
+            publisher.publish(image)
+
+    stream(ros, sideways, publish, lambda: names(results))
+    assert names(results) == {"ada"}
+    assert results[-1].header.frame_id == "their_frame"
+    assert 1000 <= nanoseconds(results[-1]) / 1e9 < 1500
+
+
+def test_a_remapped_unorganised_cloud(ros, gallery, walk):
+    cloud = ros.publisher(PointCloud2, "/theirs/cloud")
+    results = ros.recognizer(gallery=gallery, arguments=["-r", "tof/points:=/theirs/cloud"])
+
+    def publish(frame, header):
+        x, y, z = frame.points()[frame.depth > 0].T
+        columns = {"intensity": frame.intensity[frame.depth > 0], "z": z, "y": y, "x": x}
+        cloud.publish(build(PointCloud2, fields.points_fields(columns), header))
+
+    stream(ros, walk, publish, lambda: names(results))
+    assert names(results) == {"ada"}
+
+
+def test_what_is_missing_is_named_in_diagnostics_and_the_log(ros, gallery, walk):
+    elsewhere = ros.publisher(Image, "/replay/tof/depth/image_raw")  # never to be taken for ours
+    results = ros.recognizer(gallery=gallery)
+
+    def expect(cause, publish=lambda frame, header: None):
+        started = time.monotonic()
+        stream(ros, walk, publish, lambda: cause in ros.log)
+        print(f"{time.monotonic() - started:.1f} s: {cause}")
+        assert ros.health("recognizer").level != b"\0"
+
+    expect("no depth topic")
+    depth = ros.publisher(Image, "tof/depth/image_raw")
+    expect("no message on /tof/depth/image_raw")
+
+    def depth_alone(frame, header):
+        depth.publish(build(Image, fields.depth_fields(frame), header))
+
+    expect("no CameraInfo", depth_alone)
+    info = ros.publisher(CameraInfo, "tof/camera_info")
+
+    def wrong_calibration(frame, header):
+        other = replace(frame, depth=frame.depth.T)
+        info.publish(build(CameraInfo, fields.info_fields(other), header))
+        depth_alone(frame, header)
+
+    expect("width and height swapped", wrong_calibration)
+    assert not results
+    assert elsewhere.get_subscription_count() == 0
+
+
+def mangled(message, rng):
+    """`message` with one field wrong, or its serialised form cut short or scrambled."""
+    if rng.random() < 0.3:
+        data = bytearray(serialize_message(message))
+        for _ in range(rng.randrange(4)):
+            data[rng.randrange(4, 80)] = rng.randrange(256)
+        return bytes(data[: rng.choice([len(data), rng.randrange(8, len(data))])])
+    message = copy.copy(message)
+    field = rng.choice(["height", "width", "step", "encoding", "is_bigendian"])
+    wrong = {"encoding": ["", "rgb8", "64FC4", "é"], "is_bigendian": [1, 255]}
+    setattr(message, field, rng.choice(wrong.get(field, [0, 1, 7, 5000, 2**32 - 1])))
+    return message
+
+
+def test_malformed_messages_get_no_name_and_the_next_good_frame_works(ros, gallery, walk, demo):
+    results, rng = ros.recognizer(gallery=gallery), random.Random(4)
+    info = ros.publisher(CameraInfo, "tof/camera_info")
+    images = [ros.publisher(Image, f"tof/{kind}/image_raw") for kind in ("depth", "intensity")]
+    count = 0
+
+    def publish(frame, header, spoil=lambda image: image):
+        info.publish(build(CameraInfo, fields.info_fields(frame), header))
+        for publisher, image in zip(images, millimetre_images(frame, header), strict=True):
+            publisher.publish(spoil(image))
+
+    def publish_badly(frame, header):
+        nonlocal count
+        count += 1
+        publish(frame, header, lambda image: mangled(image, rng))
+
+    stranger = list(read_frames(demo / "probe/stranger"))[-15:]
+    stream(ros, stranger, publish, lambda: len(results) > 5)
+    stream(ros, stranger, publish_badly, lambda: count == 150, start=2000.0)
+    assert int(values(ros.health("recognizer"))["refused"]) > 30
+    assert names(results) == set()
+    stream(ros, walk, publish, lambda: names(results), start=3000.0)
+    assert names(results) == {"ada"}
+    assert "Traceback" not in ros.log
