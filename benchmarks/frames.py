@@ -84,6 +84,9 @@ class Run:
     def faces_a_frame(self) -> float:
         return float(np.mean([len(faces) for video in self.faces for faces in video]))
 
+    def shows(self, faces: int) -> bool:
+        return abs(self.faces_a_frame - faces) < 0.1
+
     @property
     def summary(self) -> str:
         """What became of the walk-ups."""
@@ -93,7 +96,7 @@ class Run:
             len(names - {str(number)}) for number, names in zip(WALKERS, named, strict=True)
         )
         return (
-            f"a face in {self.faces_a_frame:.0%} of frames; "
+            f"{self.faces_a_frame:.2f} faces a frame; "
             f"{right} of {len(WALKERS) - 1} enrolled walkers named, {wrong} wrong names"
         )
 
@@ -136,11 +139,12 @@ def scaling() -> Iterator[Row]:
 
     one = play(pipeline(), [standing(number) for number in range(4)])
     four = play(pipeline(), [standing(*range(4))])
+    alone = one.shows(1)  # things taken for faces would make the baseline dearer
     note = f"{four.faces_a_frame:.2f} and {one.faces_a_frame:.2f} faces a frame"
-    yield Row("four faces against one", four.ms, one.ms, False, 4, four.faces_a_frame > 3.8, note)
+    yield Row("four faces against one", four.ms, one.ms, False, 4, alone and four.shows(4), note)
     empty = play(pipeline(), [film([[]] * 60, seed) for seed in range(4)])
     note = f"{empty.faces_a_frame:.2f} faces a frame"
-    yield Row("an empty room against one tracked face", empty.ms, one.ms, False, 0.5, note=note)
+    yield Row("an empty room against one tracked face", empty.ms, one.ms, False, 0.5, alone, note)
 
 
 def methods() -> Iterator[Row]:
