@@ -32,7 +32,7 @@ class Row:
             if self.target is not None:
                 met = times >= self.target if self.faster else times <= self.target
                 target = f"{self.target:g}x faster" if self.faster else f"at most {self.target:g}x"
-                verdict = "met" if met and self.valid else "MISSED"
+                verdict = "NOT COMPARABLE" if not self.valid else "met" if met else "MISSED"
         line = _LAYOUT.format(self.what, f"{self.ms:.2f}", against, ratio, target, verdict).rstrip()
         return f"{line}\n    {self.note}" if self.note else line
 
