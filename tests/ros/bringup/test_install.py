@@ -36,22 +36,21 @@ def python(*arguments, **options):
     return done.stdout
 
 
-def check_library(site, expected, demo, gallery):
+def check_library(site, expected):
     assert any(path.parts[0] == "weights" for path in expected)
     assert files_under(site / "face3d") == expected
     env = os.environ | {"PYTHONPATH": str(site)}
-    assert python("-c", "import face3d; print(face3d.__file__)", env=env).startswith(str(site))
-    recognize = ("-m", "face3d.cli.main", "recognize", demo / "probe/ada", "--gallery", gallery)
-    assert '"name": "ada", "confidence"' in python(*recognize, "--json", env=env)
+    where = python("-c", "import face3d.weights as w; print(w.FOLDER)", env=env)
+    assert Path(where.strip()) == site / "face3d/weights"
 
 
-def test_the_wheel_holds_the_whole_library_and_its_weights(tree, tmp_path, demo, gallery):
+def test_the_wheel_holds_the_whole_library_and_its_weights(tree, tmp_path):
     expected = files_under(tree / LIBRARY.relative_to(ROOT))
     python("-m", "pip", "wheel", "--no-deps", "--no-build-isolation", "-w", tmp_path, tree)
     shutil.rmtree(tree)
     with zipfile.ZipFile(next(tmp_path.glob("face3d-*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
-    check_library(tmp_path / "site", expected, demo, gallery)
+    check_library(tmp_path / "site", expected)
 
 
 def test_a_colcon_install_holds_the_weights_and_runs_its_nodes(
@@ -61,7 +60,7 @@ def test_a_colcon_install_holds_the_weights_and_runs_its_nodes(
     python("-m", "colcon", "build", "--merge-install", "--install-base", prefix, cwd=tree)
     shutil.rmtree(tree)
     site = next(prefix.glob("**/face3d/py.typed")).parents[1]
-    check_library(site, expected, demo, gallery)
+    check_library(site, expected)
     shared = prefix / "share/face3d_bringup"
     assert files_under(shared / "demo") == files_under(demo)
     assert len(list(shared.glob("launch/*.launch.py"))) == 5

@@ -134,7 +134,8 @@ def test_two_cameras_share_a_gallery_and_nothing_else(ros, gallery, demo):
     assert door.call(RemovePerson, "face3d/remove_person", name="ada").success
     assert names(hall.watch(demo / "probe/ada", in_hall)) == set()
     assert names(hall.watch(demo / "probe/ben", in_hall)) == {"ben"}
-    assert "reading /hall/tof/points" in ros.log
+    subscribers = ros.client.node.count_subscribers
+    assert (subscribers("/hall/tof/points"), subscribers("/hall/tof/depth/image_raw")) == (1, 0)
     assert in_hall[0].header.frame_id == "hall/tof_optical_frame"
 
 

@@ -24,8 +24,10 @@ def results(ros, tmp_path):
 
 def enrol(ros, results, name, source, **options):
     asked = ros.client.send(Enroll, "face3d/enroll", name=name, duration=100.0, **options)
-    answered = ros.client.watch(source, results)
-    assert len(answered) > read_frames(source).count / 2, "enrolling stalled the results"
+    before = len(results)
+    ros.client.play(source)
+    ros.wait(lambda: len(results) > before + 3, "results")
+    assert not asked.done(), "the results waited for the enrolment"
     return ros.client.result(asked)
 
 
