@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 CALLEE = "from face3d.jit import kernel\n@kernel\ndef value():\n    return {}\n"
-CALLER = "from callee import value\nfrom face3d.jit import kernel\n@kernel\ndef twice():\n    return 2 * value()\n"
+CALLER = "from callee import kernel, value\n@kernel\ndef twice():\n    return 2 * value()\n"
 SHOW = "from caller import twice; print(twice(), sum(twice.stats.cache_hits.values()))"
 
 

@@ -22,6 +22,7 @@ def _spot(x: float, y: float, width: float, height: float) -> torch.Tensor:
 _WEAR = torch.from_numpy(gaussian_filter(UNROLLED[..., 0], 5) - UNROLLED[..., 0]) / 0.03
 _SOCKETS, _EYES, _BROWS = _spot(31, 33, 22, 13), _spot(32, 31, 13, 6), _spot(33, 48, 24, 7)
 _MOUSTACHE, _CHIN, _JAW = _spot(10, -25, 22, 7), _spot(0, -72, 30, 18), _spot(55, -45, 25, 35)
+_FOLDS = 0.25 + _spot(20, -30, 35, 30)  # where expressions crease the skin
 _FOREHEAD, _THROAT = _spot(0, 95, 90, 30), _spot(0, -100, 90, 30)
 
 
@@ -63,6 +64,7 @@ def augment(packed: torch.Tensor, with_shade: torch.Tensor, looks: int = 1) -> t
     )
     shade = shade * uniform(0.85, 1.15) + traits + field(14, looks) * 0.02
     shade += field(5) * uniform(0, 0.05) + (weight - 0.7) * uniform(-0.15, 0.15)
+    shade += field(16) * uniform(0, 0.1) * _FOLDS[:, -columns:]
     relief = relief + mix(
         (uniform(0, 0.6, count) + uniform(-0.12, 0.12), _WEAR),
         (uniform(-0.1, 0.1), _THROAT),
@@ -73,3 +75,22 @@ def augment(packed: torch.Tensor, with_shade: torch.Tensor, looks: int = 1) -> t
     seen = (weight > uniform(-0.4, 0.3).clamp(min=0)) & (field(7) < uniform(1.3, 6))
     layers = torch.stack([relief, shade * with_shade[:, None, None], weight], dim=3)
     return (layers * seen[..., None]).permute(0, 3, 1, 2)
+
+
+def misalign(maps: torch.Tensor) -> torch.Tensor:
+    """Real faces are posed less exactly than simulated ones, the more so the less of them shows."""
+    count, _, rows, columns = maps.shape
+    amount = torch.rand(count, 1, 1, 1) * 1.6
+    shift = torch.randn(count, 2, 1, 1) * 0.8 + torch.randn(count, 2, 6, 4) * 0.8  # cells
+    tilt = torch.randn(count, 1, 2, 2) * 0.05
+    field = functional.interpolate(
+        amount * shift, (rows, columns), mode="bilinear", align_corners=True
+    )
+    grid = functional.affine_grid(torch.eye(2, 3)[None], [1, 1, rows, columns], align_corners=True)
+    grid = grid + field.permute(0, 2, 3, 1) * torch.tensor([2 / columns, 2 / rows])
+    moved = functional.grid_sample(maps, grid, padding_mode="border", align_corners=True)
+    lean = functional.interpolate(
+        amount * tilt, (rows, columns), mode="bilinear", align_corners=True
+    )
+    moved[:, :1] += lean * (moved[:, 2:] > 0)
+    return moved.contiguous(memory_format=torch.channels_last)

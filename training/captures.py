@@ -6,7 +6,6 @@ Usage: python -m training.captures
 import pickle
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache
 
 import numpy as np
 from tqdm import tqdm
@@ -19,7 +18,7 @@ from face3d.simulation.camera import TofCamera
 from face3d.simulation.hair import random_hair
 from face3d.simulation.mesh import Mesh
 from face3d.simulation.person import Person, random_expression, random_person
-from training.paths import WORK, head_model
+from training.paths import WORK
 from training.textures import Textures
 
 SHARDS, PEOPLE, VIEWS = 72, 250, 6  # people in a shard, and views of each
@@ -32,6 +31,11 @@ class Capture:
     lens: Camera
     pose: Array
     kind: str  # "person", "clutter" or one of PRINTS
+
+    @classmethod
+    def of(cls, frame: Frame, pose: Array, kind: str) -> "Capture":
+        images = np.array([np.round(frame.depth * 1000), frame.intensity]).astype(np.uint16)
+        return cls(images, frame.camera, pose, kind)
 
     def frame(self, with_intensity: bool = True) -> Frame:
         depth, intensity = self.images.astype(np.float32)
@@ -70,8 +74,7 @@ def capture(actor: Actor, camera: TofCamera, rng: np.random.Generator, reach: fl
     frame = window.capture([*actor.meshes, *_surroundings(actor, centre, rng)], rng)
     pose = actor.pose.copy()
     pose[:3, 3] *= 1 + camera.skin_bias * (actor.kind == "person") / np.linalg.norm(pose[:3, 3])
-    images = np.array([np.round(frame.depth * 1000), frame.intensity]).astype(np.uint16)
-    return Capture(images, lens, pose, actor.kind)
+    return Capture.of(frame, pose, actor.kind)
 
 
 def _surroundings(actor: Actor, centre: Array, rng: np.random.Generator) -> list[Mesh]:
@@ -136,13 +139,8 @@ def decoy(person: Person, rng: np.random.Generator) -> Capture:
     return capture(actor, camera, rng, 0.26)
 
 
-@cache
-def _textures() -> Textures:
-    return Textures.load(head_model())
-
-
 def _render(index: int) -> Iterator[list[Capture]]:
-    textures = _textures()
+    textures = Textures.load()
     for seed in range(FIRST_SEED + index * PEOPLE, FIRST_SEED + (index + 1) * PEOPLE):
         rng = np.random.default_rng([seed, 10])
         person = random_person(

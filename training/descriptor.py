@@ -1,4 +1,4 @@
-"""The network that turns folded maps into a descriptor of the person, and its own doubt.
+"""The network that turns folded maps into a descriptor of the person.
 
 Usage: python -m training.descriptor
 """
@@ -13,18 +13,16 @@ from face3d.frame import Array, Sample
 from face3d.registration.align import UNITS, align, motion
 from face3d.registration.cylinder import COLUMNS, ROWS
 from face3d.registration.maps import fold, project
-from training.augment import augment, pack
+from training.augment import augment, misalign, pack
 from training.captures import SHARDS, VIEWS, Capture, shard
 from training.fitting import block, fit
 from training.paths import WORK
 
-STEPS, PEOPLE, LOOKS = 5000, 48, 3  # a batch holds LOOKS views of each of PEOPLE
+STEPS, PEOPLE, LOOKS = 4500, 48, 3  # a batch holds LOOKS views of each of PEOPLE
 SIZE = 128
 
 
 class Describer(nn.Module):
-    """Gives a unit vector, then its doubt: the temperature at which it is best compared."""
-
     def __init__(self) -> None:
         super().__init__()
         self.trunk = nn.Sequential(
@@ -38,13 +36,11 @@ class Describer(nn.Module):
             nn.Linear(32 * 70, 256, bias=False),
             nn.BatchNorm1d(256),
             nn.PReLU(),
-            nn.Linear(256, SIZE + 1),
+            nn.Linear(256, SIZE),
         )
 
     def forward(self, maps: torch.Tensor) -> torch.Tensor:
-        output = self.trunk(maps)
-        doubt = 0.02 + 0.1 * torch.sigmoid(output[:, SIZE:] - 1.5)
-        return torch.cat([functional.normalize(output[:, :SIZE]), doubt], dim=1)
+        return functional.normalize(self.trunk(maps))
 
 
 def folded_maps(capture: Capture, rng: np.random.Generator) -> Array:
@@ -90,10 +86,10 @@ def main() -> None:
         views = torch.rand(PEOPLE, VIEWS).argsort(dim=1)[:, :LOOKS]
         # A whole batch goes without intensity, since a gallery is compared like with like.
         with_shade = torch.full((len(who),), step % 5 > 0)
-        output = network(augment(maps[people[:, None], views].flatten(0, 1), with_shade, LOOKS))
-        vectors, doubt = output[:, :SIZE], output[:, SIZE:]
+        batch = augment(maps[people[:, None], views].flatten(0, 1), with_shade, LOOKS)
+        vectors = network(misalign(batch))
         latest[people] = functional.normalize(vectors.detach().view(PEOPLE, LOOKS, SIZE).sum(dim=1))
-        logits = (vectors @ vectors.T - 0.35) / (doubt + doubt.T)
+        logits = vectors @ vectors.T / 0.04
         others = logits.masked_fill(same, -1e4).logsumexp(dim=1, keepdim=True)
         # The offset asks for more than a lead within the batch: strangers are many more.
         return functional.softplus(others - logits + 2.0)[same & ~itself].mean()

@@ -16,11 +16,12 @@ from face3d.detection.depth_finder import OFFSET_UNIT, patches
 from face3d.detection.heads import PATCH, propose
 from face3d.frame import Array
 from face3d.registration.mean_face import HEAD_CENTRE
-from face3d.registration.rigid import towards, transform
-from training.captures import Capture, shard
+from face3d.registration.rigid import FACING_CAMERA, make_pose, towards, transform
+from face3d.simulation import props
+from training.captures import Capture, random_camera, shard
 from training.fitting import block, fit
 
-SHARDS, STEPS, BATCH = 48, 6000, 128
+SHARDS, ROOMS, STEPS, BATCH = 48, 7000, 8000, 128
 
 
 def examples(capture: Capture, rng: np.random.Generator) -> Iterator[tuple[Array, Array]]:
@@ -36,7 +37,7 @@ def examples(capture: Capture, rng: np.random.Generator) -> Iterator[tuple[Array
     scale = rng.uniform(0.9, 1.15)  # heads are smaller or larger, or the camera's scale is off
     frame = replace(frame, depth=frame.depth * np.float32(scale))
     head = transform(capture.pose, HEAD_CENTRE) + (scale - 1) * capture.pose[:3, 3]
-    proposed = propose(frame.depth, frame.camera.intrinsics, 4)
+    proposed = propose(frame.depth, frame.camera.intrinsics, 10)
     if capture.kind == "clutter":
         # Later looks are centred inside a thing, not on its surface.
         centres = np.vstack([proposed, proposed + rng.normal((0, 0, 0.05), 0.03, proposed.shape)])
@@ -60,6 +61,18 @@ def examples(capture: Capture, rng: np.random.Generator) -> Iterator[tuple[Array
             )
 
 
+def empty_room(rng: np.random.Generator) -> Capture:
+    """A whole view full of things, near and far: each gives the detector a chance to be wrong."""
+    distance = rng.uniform(0.6, 2.4)
+    spots = rng.uniform((-0.5, -0.35, -1.1), (0.5, 0.35, -0.85), (12, 3)) * distance
+    things = [props.random_object(rng, spot) for spot in spots]
+    things += [props.wall(rng, -distance - rng.uniform(0.1, 0.8))] * (rng.random() < 0.7)
+    camera = random_camera(rng)
+    camera = replace(camera, lens=replace(camera.lens, cx=111.5, cy=85.0))
+    frame = camera.capture([t.moved(make_pose(FACING_CAMERA, (0, 0, 0))) for t in things], rng)
+    return Capture.of(frame, np.eye(4), "clutter")
+
+
 def main() -> None:
     rng = np.random.default_rng(0)
     torch.manual_seed(0)
@@ -70,6 +83,7 @@ def main() -> None:
         for c in row
         for p in examples(c, rng)
     ]
+    pairs += [p for _ in trange(ROOMS, mininterval=20) for p in examples(empty_room(rng), rng)]
     images, targets = (torch.from_numpy(np.array(part)) for part in zip(*pairs, strict=True))
     del pairs
     print(f"{len(images)} patches, {targets[:, 0].mean():.0%} of them faces")

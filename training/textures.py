@@ -1,6 +1,7 @@
 """Brows, eyes and lips from the London photos, as reflectance on the head model's vertices."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import cv2
 import dlib
@@ -11,7 +12,7 @@ from face3d.frame import Array
 from face3d.models import DLIB_LANDMARKS, require_model
 from face3d.simulation.head_model import HeadModel
 from face3d.simulation.skin import head_noise, step
-from training.paths import DATA
+from training.paths import DATA, head_model
 
 PITCH, HALF = 0.001, 90  # a texture is a front view, 1 mm a pixel, with the nose tip in the middle
 ANCHORS = [45, 42, 36, 39, 33, 48, 54]  # dlib's five points, then the corners of the mouth
@@ -23,11 +24,13 @@ class Textures:
     pictures: list[Array]
 
     @classmethod
-    def load(cls, model: HeadModel, held_out: bool = False) -> "Textures":
+    @cache
+    def load(cls, held_out: bool = False) -> "Textures":
         """Every other enrolled person trains the weights; the rest stay unseen, for measuring."""
         photos = sorted((DATA / "london" / "enroll").glob("*/neutral_front.jpg"))[
             int(held_out) :: 2
         ]
+        model = head_model()
         predictor = dlib.shape_predictor(str(require_model(DLIB_LANDMARKS)))
         return cls(model, [_unwrap(model, cv2.imread(str(photo)), predictor) for photo in photos])
 

@@ -26,7 +26,8 @@ def ranking(trials: list[Trial]) -> str:
 
 def naming(trials: list[Trial]) -> str:
     m = measure(trials)
-    return f"{100 * (m.recall or 0):.1f}; {m.strangers_named} of {m.strangers}; {m.enrolled_misnamed} of {m.enrolled}"
+    wrong = f"{m.strangers_named} of {m.strangers}; {m.enrolled_misnamed} of {m.enrolled}"
+    return f"{100 * (m.recall or 0):.1f}; {wrong}"
 
 
 def spoofing(trials: list[Trial]) -> str:

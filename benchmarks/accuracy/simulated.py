@@ -15,7 +15,6 @@ from face3d.simulation import scenes
 from face3d.simulation.actors import PRINTS, as_mask
 from face3d.simulation.camera import TofCamera
 from face3d.simulation.person import Person, random_person
-from training.paths import head_model
 from training.textures import Textures
 
 ENROLLED = 20
@@ -24,14 +23,9 @@ CONDITIONS = ("side sunlight", "new glasses", "low tilted camera", "turning robo
 _FIRST_SEED = 500_000
 
 
-@cache
-def _textures() -> Textures:
-    return Textures.load(head_model(), held_out=True)
-
-
 def person(index: int) -> Person:
-    seed = _FIRST_SEED + index
-    return random_person(_textures().model, seed, _textures().features(seed))
+    seed, textures = _FIRST_SEED + index, Textures.load(held_out=True)
+    return random_person(textures.model, seed, textures.features(seed))
 
 
 @cache

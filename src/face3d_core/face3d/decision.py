@@ -12,7 +12,7 @@ from face3d.settings import Settings
 
 class DecisionSettings(Settings):
     threshold: float = Field(
-        5.0,
+        2.5,
         ge=-20.0,
         le=100.0,
         description="Log-likelihood ratio that a name needs with one person enrolled.",

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Sequence
 
 from face3d.errors import Face3dError
 from face3d.frame import Frame, Sample
-from face3d.hints import Hint, obstacle, pixel_size
+from face3d.hints import Hint, obstacle
 from face3d.identity import one_person, store, turned_away
 from face3d.liveness import measure_relief
 from face3d.matching.appearance import appearance
 from face3d.pipeline import Pipeline
+from face3d.registration.maps import WEIGHT
 from face3d.registration.rigid import view_angles
 from face3d.tracking import Tracker
 
@@ -96,7 +97,7 @@ def _best_of(samples: Iterable[Sample]) -> list[Sample]:
     """The clearest few looks of each view, and most of the front one."""
     taken: Counter[tuple[int, int]] = Counter()
     ranked = []
-    for sample in sorted(samples, key=lambda s: appearance(s).doubt * pixel_size(s)):
+    for sample in sorted(samples, key=lambda s: s.pixel_size / appearance(s).maps[WEIGHT].mean()):
         yaw, pitch = view_angles(sample.pose)
         view = round(yaw / _SECTOR), round(pitch / _SECTOR / 1.5)
         taken[view] += 1

@@ -49,8 +49,8 @@ class Frame:
 
     def points(self) -> Array:
         """The organised cloud, HxWx3 float32. Pixels with no depth lie at the origin."""
-        v, u = np.indices(self.depth.shape, dtype=np.float32)
-        return self.camera.unproject(u, v, self.depth).astype(np.float32)
+        grid: Array = np.indices(self.depth.shape, dtype=np.float32)
+        return self.camera.unproject(grid[1], grid[0], self.depth).astype(np.float32)
 
     def crop(self, box: Box) -> "Frame":
         """A copy of the part of `box` that lies in the image, with its own intrinsics."""
@@ -75,3 +75,13 @@ class Sample:
 
     frame: Frame
     pose: Array
+
+    @property
+    def pixel_size(self) -> float:
+        """Metres that a pixel covers on the face."""
+        return float(self.pose[2, 3] / self.frame.camera.fx)
+
+    @property
+    def view(self) -> Array:
+        """The unit vector towards the camera, in face coordinates."""
+        return np.asarray(-self.pose[:3, 3] @ self.pose[:3, :3] / np.linalg.norm(self.pose[:3, 3]))

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from enum import StrEnum
 
-from face3d.frame import Sample
 from face3d.tracking import Sighting
 
 _COARSEST = 0.006  # metres of face in a pixel
@@ -24,10 +23,6 @@ class Hint(StrEnum):
     DONE = "done"
 
 
-def pixel_size(sample: Sample) -> float:
-    return float(sample.pose[2, 3] / sample.frame.camera.fx)
-
-
 def obstacle(sightings: Sequence[Sighting]) -> Hint | None:
     """Why the first of these faces, nearest first, is not one to enrol from; None if it is."""
     if not sightings:
@@ -37,7 +32,7 @@ def obstacle(sightings: Sequence[Sighting]) -> Hint | None:
         return Hint.TWO_FACES
     if first.relief.flat:
         return Hint.FAKE
-    if pixel_size(first.sample) > _COARSEST:
+    if first.sample.pixel_size > _COARSEST:
         return Hint.CLOSER
     if first.sample.pose[2, 3] < _NEAREST:
         return Hint.FURTHER

@@ -74,8 +74,10 @@ def one_person(
         with Gallery.in_memory() as gallery:
             gallery.add("first", sure)
             people = People(gallery, matcher)
-            scores = {i: sum(c.score for c in matcher.match(groups[i][:5], people)) for i in scores}
-        agreed = [i for i, score in scores.items() if score >= _AGREES]
+            fits = {i: matcher.match(groups[i][:5], people)[0] for i in scores}
+        scores = {i: fit.score for i, fit in fits.items()}
+        # Without the embedding, a face seldom scores much against a single look at itself.
+        agreed = [i for i, fit in fits.items() if fit.score >= _AGREES * ("embedding" in fit.cues)]
         if not agreed:
             break
         for i in agreed:

@@ -16,6 +16,7 @@ from face3d.registration.rigid import solve
 
 _KNOTS = 6  # of the sheet's profile, across and down
 _FEWEST = 60  # pixels
+_BORDER = 0.17  # ToF cameras see flat noses with as little as a quarter of the mean relief
 
 
 @dataclass(frozen=True)
@@ -25,11 +26,11 @@ class Relief:
 
     @property
     def real(self) -> bool:
-        return self.share - 2 * self.error > 0.25
+        return self.share - 2 * self.error > _BORDER
 
     @property
     def flat(self) -> bool:
-        return self.share + 2 * self.error < 0.25
+        return self.share + 2 * self.error < _BORDER
 
 
 def measure_relief(frame: Frame, pose: Array) -> Relief:

@@ -53,7 +53,11 @@ class Pipeline:
             t.id: self._evidence.get(t.id) or Evidence() for t in self._tracker.tracks
         }
         for track in visible:
-            if track.sighting.relief.real:
+            # Looks that may be of a picture give candidates, but never count towards a name.
+            real = track.sighting.relief.real
+            if real and not self._evidence[track.id].verified:
+                self._evidence[track.id] = Evidence(verified=True)
+            if real == self._evidence[track.id].verified:
                 self._check(self._evidence[track.id], track.sighting.sample)
         self._collect_checks()
         return [self._face(frame, track, self._evidence[track.id]) for track in visible]
@@ -106,7 +110,8 @@ class Pipeline:
 
     def _check(self, evidence: Evidence, look: Sample) -> None:
         evidence.looks.append(look)
-        period = self.config.tracking.check_period / (1 if evidence.settled else 3)
+        hurried = evidence.verified and not evidence.settled
+        period = self.config.tracking.check_period / (2 if hurried else 1)
         if evidence.pending is None and self._tracker.clock - evidence.checked > period - 1e-3:
             evidence.checked = self._tracker.clock
             if self._executor is None:

@@ -8,7 +8,7 @@ from face3d.frame import Array
 from face3d.jit import kernel
 from face3d.registration.rigid import towards
 
-NEAREST, FARTHEST = 0.2, 2.4  # metres
+NEAREST, FARTHEST = 0.2, 2.25  # metres
 PATCH, PITCH = 40, 0.0075  # cells along a patch's side, and metres across a cell
 _STRIDE = 0.03  # metres between the places that are tried
 _APART = 0.13  # metres between proposals
@@ -23,15 +23,16 @@ def propose(depth: Array, lens: tuple[float, float, float, float], limit: int) -
     finest = max(int(_STRIDE * fx / FARTHEST), 1)
     found = np.empty(((height // finest + 1) * (width // finest + 1), 4))
     count = 0
-    for row in range(height // finest):
-        for column in range(width // finest):
-            u, v = column * finest, row * finest
+    # The grid is tied to the optical axis, so that cropping an image changes nothing.
+    u0, v0 = int(math.floor(cx + 0.75)), int(math.floor(cy + 0.75))
+    for v in range(v0 % finest, height, finest):
+        for u in range(u0 % finest, width, finest):
             z = depth[v, u]
             if not NEAREST < z < FARTHEST:
                 continue
             # Size in metres is known, so near things need few tries and there is no pyramid.
-            every = max(int(_STRIDE * fx / z / finest), 1)
-            if row % every or column % every:
+            every = max(int(_STRIDE * fx / z / finest), 1) * finest
+            if (v - v0) % every or (u - u0) % every:
                 continue
             inner = _falls_away(depth, u, v, 0.04 * fx / z, 0.04 * fy / z, 0.07, True)
             if inner > 4:
@@ -71,14 +72,9 @@ def _falls_away(
     """How many pixels of a ring lie over `gap` behind its centre, or also before it if `inside`."""
     total = 0.0
     for k in range(len(_RING)):
-        i, j = int(u + _RING[k, 0] * across + 0.5), int(v + _RING[k, 1] * down + 0.5)
-        if not (0 <= i < depth.shape[1] and 0 <= j < depth.shape[0]):
-            total += 0.6  # a face that fills the view has no outline in it
-        elif (
-            depth[j, i] <= 0
-            or depth[j, i] - depth[v, u] > gap
-            or (inside and depth[v, u] - depth[j, i] > gap)
-        ):
+        i, j = u + round(_RING[k, 0] * across), v + round(_RING[k, 1] * down)
+        z = depth[j, i] if 0 <= i < depth.shape[1] and 0 <= j < depth.shape[0] else 0.0
+        if z <= 0 or z - depth[v, u] > gap or (inside and depth[v, u] - z > gap):
             total += 1.0
     return total
 

@@ -1,5 +1,6 @@
 """What the descriptor network makes of one look at a face."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
@@ -7,14 +8,13 @@ import numpy as np
 
 from face3d.frame import Array, Sample
 from face3d.network import run_network
-from face3d.registration.maps import SHADE, fold, network_input, project
+from face3d.registration.maps import SHADE, average, fold, network_input, project
 
 
 @dataclass(frozen=True, eq=False)
 class Appearance:
     maps: Array
     descriptor: Array  # a unit vector
-    doubt: float  # 0.02 for a clear look, up to 0.12
 
 
 # The tracker and the matcher both ask about the same samples.
@@ -28,15 +28,14 @@ def appearance(sample: Sample) -> Appearance:
 
 
 def describe(maps: Array) -> Appearance:
-    output = run_network("descriptor", network_input(fold(maps))[None])[0]
-    return Appearance(maps, output[:-1], float(output[-1]))
+    return Appearance(maps, run_network("descriptor", network_input(fold(maps))[None])[0])
 
 
-def shape_alone(look: Appearance) -> Appearance:
-    """`look` as a camera without intensity would have given it."""
-    maps = look.maps.copy()
+def shape_descriptor(looks: Sequence[Appearance]) -> Array:
+    """Of the looks' maps accumulated, as a camera without intensity would have given them."""
+    maps = average(np.array([look.maps for look in looks]), np.ones(len(looks)))
     maps[SHADE] = 0
-    return describe(maps)
+    return describe(maps).descriptor
 
 
 def unit(vector: Array) -> Array:

@@ -21,18 +21,23 @@ def aligned_chip(sample: Sample, embedder: Embedder) -> Array | None:
     if image is None or not image.size:
         return None
     seen = sample.frame.camera.project(transform(sample.pose, embedder.anchors(LANDMARKS)))
-    warp = _similarity(seen, embedder.landmarks)
+    warp = similarity(seen, embedder.landmarks)
     if (zoom := np.hypot(*warp[:, 0])) < 0.75:  # shrinking would alias
         image = cv2.GaussianBlur(image, (0, 0), 0.4 / zoom)
     chip = cv2.warpAffine(image, warp, (size, size), None, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE)
-    middle = slice(round(0.3 * size), round(0.7 * size))
+    return exposed(chip)
+
+
+def exposed(chip: Array) -> Array | None:
+    """From 0 to 255, as a photo would be. None if the face is unlit."""
+    middle = slice(round(0.3 * len(chip)), round(0.7 * len(chip)))
     dark, bright = np.percentile(chip[middle, middle], (1, 95))
     if not bright - max(dark, 0) > 0.02 * abs(bright):
         return None
     return np.asarray(255 * np.clip(chip * (_SKIN / bright), 0, 1) ** _GAMMA, np.float32)
 
 
-def _similarity(source: Array, target: Array) -> Array:
+def similarity(source: Array, target: Array) -> Array:
     """The 2x3 turn, zoom and shift that fits best. In complex numbers it is a straight line."""
     a, b = source @ (1, 1j), target @ (1, 1j)
     gain = np.vdot(a - a.mean(), b) / np.vdot(a - a.mean(), a)

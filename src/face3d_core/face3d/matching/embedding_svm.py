@@ -21,7 +21,8 @@ from face3d.matching.embedding_settings import EmbeddingSettings
 from face3d.matching.matcher import Template
 from face3d.matching.people import People
 from face3d.matching.registration_method import MOST_SAMPLES, spread_over
-from face3d.matching.thesis_score import Terms, cues, embedding_terms
+from face3d.matching.score_tables import Terms
+from face3d.matching.thesis_score import cues, embedding_terms
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +31,7 @@ _CLASSES = 5  # the nearest people, among whom the SVM chooses
 _VERSION = 1  # of the templates
 # Networks that could not be calibrated: the cosine that scores 0, and the score's slope. They are
 # far stricter than the usual thresholds for photos, because people look more alike in infrared.
-_UNCALIBRATED = {"facenet": (0.75, 60.0), "sface": (0.55, 40.0), "arcface": (0.55, 40.0)}
+_UNCALIBRATED = {"facenet": (0.79, 60.0), "sface": (0.61, 40.0), "arcface": (0.61, 40.0)}
 
 
 class EmbeddingSvm:
@@ -63,7 +64,7 @@ class EmbeddingSvm:
             "descriptor": unit(embeddings.sum(axis=0)),
             "embeddings": embeddings,
             "samples": np.array([*usable], np.int64),
-            "pixels": np.array([pixel_size(samples[place]) for place in usable]),
+            "pixels": np.array([samples[place].pixel_size for place in usable]),
         }
 
     def match(self, looks: Sequence[Sample], people: People) -> list[Candidate]:
@@ -72,7 +73,7 @@ class EmbeddingSvm:
         if embedding is None:
             return []
         found = (
-            self._candidate(name, embedding, pixel_size(looks[-1]), people)
+            self._candidate(name, embedding, looks[-1].pixel_size, people)
             for name in people.shortlist(embedding, _SHORTLIST)
         )
         candidates = sorted(filter(None, found), key=lambda one: -one.score)[:_CLASSES]
@@ -105,8 +106,3 @@ def compare(embedding: Array, pixel: float, template: Template) -> tuple[int, fl
     nearest = int(cosines.argmax())
     cosine, coarser = float(cosines[nearest]), max(pixel, float(template["pixels"][nearest]))
     return nearest, cosine, embedding_terms(cosine, coarser)
-
-
-def pixel_size(sample: Sample) -> float:
-    """Metres that a pixel covers on the face."""
-    return float(sample.pose[2, 3] / sample.frame.camera.fx)

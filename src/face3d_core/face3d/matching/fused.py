@@ -1,33 +1,117 @@
-"""The default method: several cues, each weighed by how much of the face it saw."""
+"""The default method: shortlist by one matrix product, then weigh every cue that there is."""
 
 import hashlib
+import logging
+import math
 from collections.abc import Sequence
+from functools import cache
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from face3d import weights
 from face3d.face import Candidate
-from face3d.frame import Sample
-from face3d.matching.appearance import appearance, unit
+from face3d.frame import Array, Sample
+from face3d.matching.embedder import load_embedder
 from face3d.matching.embedding_settings import EmbeddingSettings
+from face3d.matching.fused_score import FILE, fused_terms
 from face3d.matching.matcher import Template
 from face3d.matching.people import People
+from face3d.matching.score_tables import weigh
+from face3d.matching.signature import (
+    DESCRIPTOR,
+    EMBEDDING,
+    HAS_DESCRIPTOR,
+    HAS_EMBEDDING,
+    HAS_SHAPE,
+    SHAPE,
+    SQUARE,
+    enrolled_signature,
+    probe_signature,
+)
+from face3d.registration.agreement import Agreement
+from face3d.registration.pairwise import Prepared, register_samples
+
+logger = logging.getLogger(__name__)
+
+_SHORTLIST = 6
+_VERSION = 1  # of the templates
+_prepared: WeakKeyDictionary[Sample, Prepared] = WeakKeyDictionary()
 
 
 class Fused:
     def __init__(self, settings: EmbeddingSettings) -> None:
-        digest = hashlib.sha256((weights.FOLDER / "descriptor.onnx").read_bytes())
-        self.key = f"fused-{digest.hexdigest()[:16]}"
+        # The scores are calibrated for dlib's network; other kinds serve `embedding_svm` alone.
+        self.embedder = load_embedder(
+            settings if settings.network == "dlib" else EmbeddingSettings()
+        )
+        if self.embedder is None:
+            _say_what_is_missing()
+        digest = hashlib.sha256((self.embedder.key if self.embedder else "").encode())
+        for name in ("mean_face.npz", "descriptor.onnx", "whitening.npz"):
+            digest.update((weights.FOLDER / name).read_bytes())
+        self.key = f"fused-{_VERSION}-{digest.hexdigest()[:16]}"
 
     def template(self, samples: Sequence[Sample]) -> Template:
-        return {"descriptor": unit(np.sum([appearance(s).descriptor for s in samples], axis=0))}
+        return {
+            "descriptor": enrolled_signature(samples, self.embedder),
+            "views": np.array([sample.view for sample in samples]),
+        }
 
     def match(self, looks: Sequence[Sample], people: People) -> list[Candidate]:
-        descriptor = self.template(looks)["descriptor"]
-        candidates = []
-        for name in people.shortlist(descriptor, 5):
-            score = 40 * (float(people.template(name)["descriptor"] @ descriptor) - 0.62)
-            candidates.append(
-                Candidate(name, score, {"descriptor": score}, people.sample_ids(name)[0])
-            )
-        return candidates
+        probe = probe_signature(looks, self.embedder)
+        names = people.shortlist(_query(probe), _SHORTLIST)
+        if probe[HAS_DESCRIPTOR] and not people.total[HAS_DESCRIPTOR] == people.total[HAS_SHAPE]:
+            # Those who were enrolled without intensity can only be found by shape.
+            by_shape = np.zeros_like(probe)
+            by_shape[SHAPE], by_shape[HAS_DESCRIPTOR] = probe[SHAPE], -2
+            names += people.shortlist(by_shape, _SHORTLIST // 2)
+        return [_candidate(name, probe, looks[-1], people) for name in dict.fromkeys(names)]
+
+
+def nearest_view(template: Template, look: Sample) -> tuple[int, float]:
+    """The place of the sample that was seen most as `look` is, and the angle between them."""
+    cosines = template["views"] @ look.view
+    return int(cosines.argmax()), math.acos(min(max(float(cosines.max()), -1.0), 1.0))
+
+
+def registered(look: Sample, sample: Sample) -> Agreement:
+    for each in (look, sample):
+        if each not in _prepared:
+            _prepared[each] = Prepared(each)
+    return register_samples(_prepared[look], _prepared[sample]).fit
+
+
+def _candidate(name: str, probe: Array, look: Sample, people: People) -> Candidate:
+    template = people.template(name)
+    place, angle = nearest_view(template, look)
+    person, sample_id = template["descriptor"], people.sample_ids(name)[place]
+    table, terms = fused_terms(
+        probe,
+        person,
+        people.total - person,
+        angle,
+        lambda: registered(look, people.sample(name, sample_id)),
+    )
+    cues = weigh(FILE, table, terms)
+    return Candidate(name, sum(cues.values()), cues, sample_id)
+
+
+def _query(probe: Array) -> Array:
+    """Its product with a signature is both cosines less about half the embeddings' squared gap."""
+    query = np.zeros_like(probe)
+    query[DESCRIPTOR], query[SHAPE], query[EMBEDDING] = (
+        probe[DESCRIPTOR],
+        probe[SHAPE],
+        probe[EMBEDDING],
+    )
+    if probe[HAS_EMBEDDING]:
+        query[SQUARE], query[HAS_EMBEDDING] = -0.5, 1.25 - 0.5 * probe[SQUARE]
+    return query
+
+
+@cache
+def _say_what_is_missing() -> None:
+    logger.warning(
+        "dlib's face embedding is not installed, so fewer faces will be named: run `face3d models fetch`"
+    )

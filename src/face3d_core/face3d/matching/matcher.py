@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from face3d.matching.people import People
 
 # What a method derives from one person's samples. It is a cache: the samples can rebuild it.
-# "descriptor" is a float32 unit vector of fixed length, on which large galleries are shortlisted.
+# "descriptor" is a float32 vector of fixed length; its product with a query shortlists people.
 Template = dict[str, Array]
 
 

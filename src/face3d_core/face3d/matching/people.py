@@ -6,11 +6,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from face3d.frame import Array
+from face3d.frame import Array, Sample
 from face3d.gallery.store import Gallery
 from face3d.matching.matcher import Matcher, Template
 
-_KEPT_TEMPLATES = 128  # in memory; the rest wait in the gallery's cache
+_KEPT_TEMPLATES, _KEPT_SAMPLES = 128, 64  # in memory; the rest wait in the gallery
 
 
 class PersonGone(Exception):
@@ -27,6 +27,9 @@ class People:
         self._load: Callable[[str], tuple[Template, list[int]]] = lru_cache(_KEPT_TEMPLATES)(
             lambda name: _load(gallery, matcher, name)
         )
+        self.sample: Callable[[str, int], Sample] = lru_cache(_KEPT_SAMPLES)(
+            lambda name, sample_id: _load_sample(gallery, name, sample_id)
+        )
         rows = (
             gallery.descriptors(matcher.key) if before is None else before._unchanged(self.stamps)
         )
@@ -37,6 +40,7 @@ class People:
                 continue
         self.names = [name for name in self.stamps if name in rows]
         self.descriptors: Array = np.array([rows[name] for name in self.names], np.float32)
+        self.total: Array = self.descriptors.sum(axis=0, dtype=np.float64)  # of the whole gallery
 
     def __len__(self) -> int:
         return len(self.names)
@@ -53,7 +57,7 @@ class People:
         return one
 
     def shortlist(self, descriptor: Array, count: int) -> list[str]:
-        """The people whose descriptors are nearest, nearest first."""
+        """The people whose descriptors have the largest product with this one, largest first."""
         if not self.names:
             return []
         distance = -(self.descriptors @ descriptor.astype(np.float32))
@@ -83,3 +87,9 @@ def _load(gallery: Gallery, matcher: Matcher, name: str) -> tuple[Template, list
     template = matcher.template(list(samples.values()))
     gallery.store_template(matcher.key, name, template, list(samples))
     return template, list(samples)
+
+
+def _load_sample(gallery: Gallery, name: str, sample_id: int) -> Sample:
+    if (sample := gallery.samples(name).get(sample_id)) is None:
+        raise PersonGone(name)
+    return sample

@@ -14,7 +14,8 @@ from face3d.frame import Array, Sample
 from face3d.matching.appearance import appearance, unit
 from face3d.matching.matcher import Template
 from face3d.matching.people import People
-from face3d.matching.thesis_score import Conditions, Terms, cues, registration_terms
+from face3d.matching.score_tables import Terms
+from face3d.matching.thesis_score import Conditions, cues, registration_terms
 from face3d.matching.thesis_settings import ThesisSettings
 from face3d.registration.agreement import Agreement
 from face3d.registration.icp import register

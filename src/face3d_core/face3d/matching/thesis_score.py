@@ -1,22 +1,14 @@
-"""Turns what the thesis's methods measure into log-likelihood ratios.
+"""The terms of the scores of the thesis's three methods."""
 
-Each is a weighted sum of a few terms. `training/calibrate_thesis.py` fits the weights.
-"""
-
-import json
 import math
 from dataclasses import dataclass
-from functools import cache
 
-from face3d import weights
 from face3d.frame import Array
+from face3d.matching.score_tables import Terms, log_within, weigh
 from face3d.registration.agreement import Agreement
 
-FILE = weights.FOLDER / "thesis_scores.json"
+FILE = "thesis_scores.json"
 SMALLEST_AREA = 0.003  # weighted square metres; a whole face has about 0.012
-EVIDENCE = ("shape", "intensity", "embedding")  # other terms tell the conditions
-OFFSET = "offset"
-Terms = dict[str, float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,17 +21,14 @@ class Conditions:
 
 
 def registration_terms(fit: Agreement, model: Conditions, probe: Conditions) -> Terms | None:
-    """The terms for two registered faces. None if they overlap too little to be compared.
-
-    Each stops where the calibration's data does, so that no camera is judged by extrapolation.
-    """
+    """The terms for two registered faces. None if they overlap too little to be compared."""
     if fit.area < SMALLEST_AREA:
         return None
     terms = {
-        "shape": -_log_within(fit.geometric_error, 0.0004, 0.02, 0.0015),
+        "shape": -log_within(fit.geometric_error, 0.0004, 0.02, 0.0015),
         "angle": min(math.acos(min(max(float(model.view @ probe.view), -1.0), 1.0)), 0.8),
-        "noise": _log_within(math.hypot(model.noise, probe.noise), 0.0003, 0.003, 0.0015),
-        "resolution": _log_within(max(model.pixel, probe.pixel), 0.0012, 0.005, 0.0025),
+        "noise": log_within(math.hypot(model.noise, probe.noise), 0.0003, 0.003, 0.0015),
+        "resolution": log_within(max(model.pixel, probe.pixel), 0.0012, 0.005, 0.0025),
     }
     if fit.correlation is not None:
         terms["intensity"] = math.atanh(min(max(fit.correlation, -0.98), 0.98))
@@ -49,8 +38,8 @@ def registration_terms(fit: Agreement, model: Conditions, probe: Conditions) -> 
 def embedding_terms(cosine: float, pixel: float) -> Terms:
     """The terms for two embeddings, of which the coarser had pixels of `pixel` metres."""
     return {
-        "embedding": -_log_within(1.0 - cosine, 0.004, 2.0, 0.05),
-        "resolution": _log_within(pixel, 0.002, 0.008, 0.0025),
+        "embedding": -log_within(1.0 - cosine, 0.004, 2.0, 0.05),
+        "resolution": log_within(pixel, 0.002, 0.008, 0.0025),
     }
 
 
@@ -61,16 +50,4 @@ def table_for(method: str, terms: Terms) -> str:
 
 def cues(method: str, terms: Terms) -> dict[str, float]:
     """The parts of the score, which is their sum: what was compared, and how hard that was."""
-    table = _tables()[table_for(method, terms)]
-    parts = {name: table[name] * terms[name] for name in EVIDENCE if name in terms}
-    rest = sum(table[name] * value for name, value in terms.items() if name not in parts)
-    return parts | {"conditions": table[OFFSET] + rest}
-
-
-@cache
-def _tables() -> dict[str, dict[str, float]]:
-    return dict(json.loads(FILE.read_text(encoding="utf-8")))
-
-
-def _log_within(value: float, low: float, high: float, unit: float) -> float:
-    return math.log(min(max(value, low), high) / unit)
+    return weigh(FILE, table_for(method, terms), terms)

@@ -1,6 +1,7 @@
 """Projects a registered face to canonical 2.5D maps, in which all faces line up cell by cell."""
 
 import math
+from typing import Any
 
 import cv2
 import numpy as np
@@ -59,6 +60,12 @@ def fold(maps: Array) -> Array:
 
 
 @kernel
+def shading(facing: Any) -> Any:
+    """How bright skin is, from 0.35 to 1, at this cosine (or array of them) to the lamp."""
+    return 0.35 + 0.65 * np.maximum(facing, 0.0)
+
+
+@kernel
 def _project(
     depth: Array,
     intensity: Array,
@@ -86,7 +93,7 @@ def _project(
                 maps[WEIGHT, row, column] = (facing - 0.1) / 0.9
                 if intensity.size:
                     # Undo the lamp's fall-off with distance, and most of that with angle.
-                    light = image[row, column, 1] * length / (0.35 + 0.65 * facing)
+                    light = image[row, column, 1] * length / shading(facing)
                     maps[SHADE, row, column] = math.log(np.float32(max(light, 1e-12)))
                     share = reference[row, column] * maps[WEIGHT, row, column]
                     level, total = level + share * maps[SHADE, row, column], total + share

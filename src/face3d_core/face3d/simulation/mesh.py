@@ -79,4 +79,4 @@ def blob(
 def smooth_noise(rng: np.random.Generator, cells: tuple[int, int], shape: tuple[int, int]) -> Array:
     """A random image of about unit spread, with `cells` (rows, columns) independent patches."""
     coarse = rng.standard_normal(cells, dtype=np.float32)
-    return cv2.resize(coarse, shape[::-1], interpolation=cv2.INTER_CUBIC)
+    return np.asarray(cv2.resize(coarse, shape[::-1], interpolation=cv2.INTER_CUBIC))

@@ -18,7 +18,7 @@ def head_noise(model: HeadModel, rng: np.random.Generator, cells: tuple[int, int
     image = smooth_noise(rng, cells, (4 * cells[0], 4 * cells[1]))
     u = (model.around / (2 * np.pi) + 0.5) * (image.shape[1] - 1)
     v = (0.15 - model.neutral[:, 1]) / 0.36 * (image.shape[0] - 1)
-    return cv2.remap(image, u[None], v[None], cv2.INTER_LINEAR)[0]
+    return np.asarray(cv2.remap(image, u[None], v[None], cv2.INTER_LINEAR)[0])
 
 
 def drawn_features(model: HeadModel, rng: np.random.Generator) -> Array:
