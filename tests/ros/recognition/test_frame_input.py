@@ -9,13 +9,15 @@ import numpy as np
 import pytest
 from rclpy.qos import qos_profile_sensor_data
 from rclpy.serialization import serialize_message
+from sensor_msgs import msg
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 from std_msgs.msg import Header
 
-from face3d.io import fields
+from face3d.io import cdr, fields
 from face3d.io.sources import read_frames
 from face3d.io.upright import turn_upright
 from face3d_driver.ros.messages import LATCHED, build, time_message
+from tests.io import layouts
 from tests.ros.rig import names, nanoseconds, values
 
 
@@ -59,6 +61,31 @@ def test_a_sideways_best_effort_camera_with_latched_calibration(ros, gallery, wa
     assert names(results) == {"ada"}
     assert results[-1].header.frame_id == "their_frame"
     assert 1000 <= nanoseconds(results[-1]) / 1e9 < 1500
+
+
+def test_one_recogniser_follows_each_vendors_driver_as_they_come_and_go(ros, gallery, walk):
+    results = ros.recognizer(gallery=gallery)
+    for index, (name, layout) in enumerate(layouts.LAYOUTS.items(), 1):
+        contents, start = [layout(frame) for frame in walk], 1000.0 * index
+        publishers = {
+            topic: ros.publisher(getattr(msg, kind.rpartition("/")[2]), topic)
+            for topic, (kind, _) in contents[0].items()
+        }
+
+        def publish(content, header, publishers=publishers):
+            stamp = header.stamp.sec + header.stamp.nanosec / 1e9
+            for topic, publisher in publishers.items():
+                publisher.publish(cdr.serialize(layouts.message(content[topic], stamp)))
+
+        def answered(start=start, lit=name != "arducam"):
+            """With no intensity, a name may be withheld."""
+            faces = (f for r in list(results) if r.header.stamp.sec >= start for f in r.faces)
+            return any(face.name if lit else face.candidates for face in faces)
+
+        stream(ros, contents, publish, answered, start)
+        for publisher in publishers.values():
+            ros.client.node.destroy_publisher(publisher)
+    assert names(results) == {"ada"}
 
 
 def test_a_remapped_unorganised_cloud(ros, gallery, walk):

@@ -83,13 +83,13 @@ def test_kinect2_through_the_driver_and_the_service_agrees_with_the_command(
     assert main(["recognize", str(probes), "--stills", "--json", "--gallery", str(gallery)]) == 0
     lines = [json.loads(line)["faces"] for line in capsys.readouterr().out.splitlines()]
     offline = [faces[0]["name"] if faces else None for faces in lines]
-    assert all(name in (None, true) for name, true in zip(offline, truth, strict=True))
-    assert sum(map(bool, offline)) >= 0.8 * sum(map(bool, truth))
     # On a loaded machine the node may skip a frame, but it never answers one differently.
     assert len(live) >= 0.8 * len(offline)
     remaining = iter(offline)
     assert all(name in remaining for name in live)
     print(f"{len(live)} of {len(offline)} answered; {sum(map(bool, live))} named")
+    assert all(name in (None, true) for name, true in zip(offline, truth, strict=True))
+    assert sum(map(bool, offline)) >= 0.8 * sum(map(bool, truth))
 
 
 def names_of(folders):

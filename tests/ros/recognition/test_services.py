@@ -51,7 +51,8 @@ def test_the_service_refuses_what_would_give_a_wrong_name(ros, results, demo, tm
     twice = enrol(ros, results, "eve", demo / "enroll/ada")
     assert not twice.success
     assert "ada" in twice.message
-    assert listed(ros) == ["ada"]
+    with Gallery(tmp_path / "gallery.db", read_only=True) as on_disk:  # not only at shutdown
+        assert on_disk.names() == listed(ros) == ["ada"]
 
 
 def test_the_action_guides_a_turn_and_stores_nothing_unless_it_is_whole(ros, results, demo):

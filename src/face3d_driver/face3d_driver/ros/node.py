@@ -1,5 +1,6 @@
 """The base of every face3d node, and its life from start to a clean stop."""
 
+import faulthandler
 import logging
 import os
 import signal
@@ -97,6 +98,7 @@ class Face3dNode(Node):  # type: ignore[misc]
 
 def run(make: Callable[[], Face3dNode]) -> int:
     """Run a node until a signal or a failure. Returns 2 for bad input, as the command does."""
+    faulthandler.enable()  # a crash in a kernel or a camera's SDK then says where it was
     for number in _STOP_SIGNALS:
         signal.signal(number, signal.default_int_handler)
     with ExitStack() as stack:
