@@ -69,3 +69,4 @@ def test_bad_parameters_are_refused_in_one_line(ros, tmp_path):
     assert "rate: should be greater than" in ros.refusal("tof_driver", rate=-1)
     assert "absent" in ros.refusal("tof_driver", source=tmp_path / "absent")
     assert "'local' or 'subnet'" in ros.refusal("tof_driver", network="world")
+    assert "ROS did not start" in ros.refusal("tof_driver", namespace="front door")

@@ -1,5 +1,6 @@
 import json
 import os
+import resource
 import signal
 import stat
 from dataclasses import replace
@@ -77,6 +78,16 @@ def test_a_killed_recorder_loses_at_most_the_last_second(ros, demo, tmp_path, ca
     assert last - stamps[-1] <= 1.0
     assert stamps == pytest.approx([nanoseconds(m) / 1e9 for m in sent[: len(stamps)]], abs=1e-5)
     assert "cut off" in caplog.text
+
+
+def test_a_full_disk_ends_the_recorder_with_its_cause_and_keeps_what_fitted(ros, demo, tmp_path):
+    recorder = ros.start("recorder", bag=tmp_path / "bag")
+    resource.prlimit(recorder.pid, resource.RLIMIT_FSIZE, (2_000_000, 2_000_000))
+    ros.start("tof_driver", source=demo / "probe/ada", loop=True)
+    recorder.wait(PATIENCE)
+    assert ros.nodes.stop(recorder) == 2
+    assert ("File too large" in ros.log, "Traceback" in ros.log) == (True, False)
+    assert len(list(read_frames(tmp_path / "bag"))) > 10
 
 
 def test_faces_only_keeps_the_moments_round_a_visit(ros, gallery, demo, tmp_path):

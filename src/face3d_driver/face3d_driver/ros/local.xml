@@ -13,7 +13,7 @@
       <transport_id>loopback</transport_id>
       <type>UDPv4</type>
       <interfaceWhiteList><address>127.0.0.1</address></interfaceWhiteList>
-      <maxInitialPeersRange>64</maxInitialPeersRange>
+      <maxInitialPeersRange>60</maxInitialPeersRange>
     </transport_descriptor>
   </transport_descriptors>
   <participant profile_name="face3d" is_default_profile="true">

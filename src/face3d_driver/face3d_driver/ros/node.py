@@ -39,6 +39,7 @@ class Face3dNode(Node):  # type: ignore[misc]
         self.stopping = threading.Event()
         self.exit_code = 0
         self.cleanup = ExitStack()  # unwinds once the node's threads have ended
+        self.cleanup.callback(self.destroy_node)
         self.parameters = Parameters(self)
         reach = self.parameters.read(network.NetworkSettings).network
         if reach != os.environ[network.VARIABLE]:
@@ -93,7 +94,6 @@ class Face3dNode(Node):  # type: ignore[misc]
         for thread in self._threads:
             thread.join(_PATIENCE)
         self.cleanup.close()
-        self.destroy_node()
 
 
 def run(make: Callable[[], Face3dNode]) -> int:
@@ -101,34 +101,41 @@ def run(make: Callable[[], Face3dNode]) -> int:
     faulthandler.enable()  # a crash in a kernel or a camera's SDK then says where it was
     for number in _STOP_SIGNALS:
         signal.signal(number, signal.default_int_handler)
-    with ExitStack() as stack:
+    inherited = dict(os.environ)
+    try:
+        with ExitStack() as stack:
+            return _serve(make, stack)
+    except KeyboardInterrupt:
+        return 0
+    except _OtherNetwork as other:
+        os.execve(sys.executable, sys.orig_argv, inherited | {network.VARIABLE: str(other)})
+    except Face3dError as error:
+        return _report(error)
+
+
+def _serve(make: Callable[[], Face3dNode], stack: ExitStack) -> int:
+    try:
+        network.configure()
         try:
-            asked = dict(os.environ)
-            network.configure()
             rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-            stack.callback(rclpy.try_shutdown)
-            node = make()
-            stack.callback(node.close)
-            for warning in node.parameters.unused():
-                node.get_logger().warning(warning)
-            executor = SingleThreadedExecutor()
-            executor.add_node(node)
-            stack.callback(executor.shutdown, 0.0)
-            stack.callback(node.stopping.set)
-            node.start_thread(executor.spin)
-            node.stopping.wait()
-            return node.exit_code
-        except KeyboardInterrupt:
-            return 0
-        except _OtherNetwork as other:
-            stack.close()
-            os.execve(sys.executable, sys.orig_argv, asked | {network.VARIABLE: str(other)})
-        except Face3dError as error:
-            return _report(error)
-        finally:
-            # Ctrl-C comes twice under launch: from the terminal, and passed on.
-            for number in _STOP_SIGNALS:
-                signal.signal(number, signal.SIG_IGN)
+        except RuntimeError as error:
+            raise Face3dError(f"ROS did not start: {' '.join(str(error).split())}") from None
+        stack.callback(rclpy.try_shutdown)
+        node = make()
+        stack.callback(node.close)
+        for warning in node.parameters.unused():
+            node.get_logger().warning(warning)
+        executor = SingleThreadedExecutor()
+        executor.add_node(node)
+        stack.callback(executor.shutdown, 0.0)
+        stack.callback(node.stopping.set)
+        node.start_thread(executor.spin)
+        node.stopping.wait()
+        return node.exit_code
+    finally:
+        # Ctrl-C comes twice under launch: from the terminal, and passed on.
+        for number in _STOP_SIGNALS:
+            signal.signal(number, lambda *_: None)
 
 
 def _report(error: Exception) -> int:
