@@ -149,3 +149,10 @@ def test_damaged_frames_give_no_wrong_name_and_the_next_good_one_works(demo, dem
         faces = demo_pipeline.process_still(Frame(np.maximum(depth, 0), intensity, lens))
         assert all(face.name is None for face in faces)
     assert names(demo_pipeline, spliced([good])) == ["ada"]
+
+
+def test_a_live_track_turns_uncertain_when_a_twin_is_enrolled(demo, demo_pipeline, demo_samples):
+    frames = recorded(demo, "probe/ada")
+    assert names(demo_pipeline, frames[:-1])[-1] == "ada"
+    demo_pipeline.gallery.add("twin", demo_samples["ada"])
+    assert demo_pipeline.process(frames[-1])[0].status is Status.UNCERTAIN

@@ -43,7 +43,9 @@ def test_one_visit_is_one_track(demo, demo_pipeline):
         assert len(set(tracks)) == 1
 
 
-@pytest.mark.parametrize(("first", "second"), itertools.permutations(["ada", "ben", "stranger"], 2))
+@pytest.mark.parametrize(
+    ("first", "second"), [*itertools.permutations(["ada", "ben", "stranger"], 2)]
+)
 def test_a_name_does_not_survive_a_cut_to_another_person(demo, demo_pipeline, first, second):
     before, after = recorded(demo, f"probe/{first}")[-8:], recorded(demo, f"probe/{second}")[:-9:-1]
     given = names(demo_pipeline, spliced(before, after))

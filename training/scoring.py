@@ -17,7 +17,7 @@ from face3d.matching.score_tables import OFFSET
 from training.paths import WEIGHTS
 
 FOLDS = 4
-WRONG_NAMES = 0.005
+WRONG_NAMES = 0.01
 DECISION = DecisionSettings()
 _FOCUS = 4.0  # the score near which the ratio is most exact
 

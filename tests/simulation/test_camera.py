@@ -20,8 +20,9 @@ def capture(*meshes, camera=None):
 
 def test_noise_grows_and_light_fades_with_distance():
     near, far = (capture(board(distance)).crop((92, 65, 40, 40)) for distance in (0.7, 1.4))
-    assert (near.depth.mean(), far.depth.mean()) == pytest.approx((0.7, 1.4), abs=0.0005)
-    assert far.depth.std() / near.depth.std() == pytest.approx(2, rel=0.15)
+    close, distant = (frame.depth[frame.depth > 0] for frame in (near, far))
+    assert (close.mean(), distant.mean()) == pytest.approx((0.7, 1.4), abs=0.0005)
+    assert distant.std() / close.std() == pytest.approx(2, rel=0.15)
     assert near.intensity.mean() / far.intensity.mean() == pytest.approx(4, rel=0.03)
 
 

@@ -18,7 +18,7 @@ _SECTOR = 20.0  # degrees of yaw or pitch that count as one view
 _FULL_TURN = 40.0  # degrees to either side
 _AHEAD = 15.0  # degrees
 _FURTHEST_FRONT = 60.0  # degrees; some look must be turned less
-_MOST_TRACKS = 100
+_MOST_RUNS = 100
 _MOST_SAMPLES = 20
 _MOST_FAKE = 0.1  # of the frames; a real face is misjudged far less often
 
@@ -27,7 +27,7 @@ class Enrolment:
     def __init__(self, pipeline: Pipeline, stills: bool = False) -> None:
         self._pipeline, self._stills = pipeline, stills
         self._tracker = Tracker(pipeline.finder, pipeline.config.tracking)
-        self._looks: defaultdict[int, list[Sample]] = defaultdict(list)  # by track
+        self._looks: defaultdict[int, list[Sample]] = defaultdict(list)  # by run of a track
         self._frames: Counter[int] = Counter()
         self._obstacles: Counter[Hint] = Counter()
         self._ahead, self._left, self._right = False, 0.0, 0.0
@@ -49,10 +49,10 @@ class Enrolment:
         if (hint := obstacle([track.sighting for track in tracks])) is not None:
             self._obstacles[hint] += 1
             return hint
-        track, sample = tracks[0].id, tracks[0].sighting.sample
-        if track in self._looks or len(self._looks) < _MOST_TRACKS:
-            self._frames[track] += 1
-            self._looks[track] = _best_of([*self._looks[track], sample])
+        run, sample = tracks[0].run, tracks[0].sighting.sample
+        if run in self._looks or len(self._looks) < _MOST_RUNS:
+            self._frames[run] += 1
+            self._looks[run] = _best_of([*self._looks[run], sample])
             yaw = view_angles(sample.pose)[0]
             self._ahead |= abs(yaw) < _AHEAD
             self._left = min(max(self._left, yaw / _FULL_TURN), 1.0)
@@ -70,7 +70,7 @@ class Enrolment:
         if not self.count:
             seen = [hint for hint, _ in self._obstacles.most_common() if hint is not Hint.NO_FACE]
             raise Face3dError(f"no usable face to enrol: {(*seen, Hint.NO_FACE)[0]}")
-        groups, sizes = list(self._looks.values()), [self._frames[track] for track in self._looks]
+        groups, sizes = list(self._looks.values()), [self._frames[run] for run in self._looks]
         samples = _best_of(one_person(self._pipeline, groups, sizes))
         if min(map(turned_away, samples)) > _FURTHEST_FRONT:
             raise Face3dError(f"the face was never seen from the front: {Hint.LOOK_AHEAD}")

@@ -22,17 +22,19 @@ class Evidence:
         self.settled = False  # it was last found to be recognized or unknown
         self.checked = -math.inf  # when the last check began
         self.pending: Future[list[Candidate]] | None = None
+        self._comparable = True  # the last check was against the same people as the next will be
 
     def add(self, latest: list[Candidate]) -> None:
         """Blend in a check. Checks of one face share their errors, so they never add up."""
-        if self.candidates and latest:
+        if self.candidates and self._comparable:
             before = {candidate.name: candidate for candidate in self.candidates}
             latest = [_blend(before.get(new.name), new) for new in latest]
+        self._comparable = True
         self.candidates = sorted(latest, key=lambda candidate: -candidate.score)
 
     def gallery_changed(self, touched: Callable[[str], bool]) -> None:
         """Check again at once, and until then say nothing that may no longer hold."""
-        self.pending, self.checked = None, -math.inf
+        self.pending, self.checked, self._comparable = None, -math.inf, False
         if self.name is None or touched(self.name):
             self.candidates, self.name = None, None
         elif self.candidates:

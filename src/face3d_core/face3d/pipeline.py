@@ -30,7 +30,7 @@ class Pipeline:
         self.gallery, self.config, self._executor = gallery, config, executor
         self.finder, self.matcher = make_finder(config), make_matcher(config)
         self._tracker = Tracker(self.finder, config.tracking)
-        self._evidence: dict[int, Evidence] = {}
+        self._evidence: dict[int, Evidence] = {}  # by run
         self._revision, self._stamps = gallery.revision, gallery.stamps()
         self._people: People | None = None
         self._people_lock = threading.Lock()
@@ -50,17 +50,17 @@ class Pipeline:
         self._notice_gallery_changes()
         visible = self._tracker.update(frame)
         self._evidence = {
-            t.id: self._evidence.get(t.id) or Evidence() for t in self._tracker.tracks
+            t.run: self._evidence.get(t.run) or Evidence() for t in self._tracker.tracks
         }
         for track in visible:
             # Looks that may be of a picture give candidates, but never count towards a name.
             real = track.sighting.relief.real
-            if real and not self._evidence[track.id].verified:
-                self._evidence[track.id] = Evidence(verified=True)
-            if real == self._evidence[track.id].verified:
-                self._check(self._evidence[track.id], track.sighting.sample)
+            if real and not self._evidence[track.run].verified:
+                self._evidence[track.run] = Evidence(verified=True)
+            if real == self._evidence[track.run].verified:
+                self._check(self._evidence[track.run], track.sighting.sample)
         self._collect_checks()
-        return [self._face(frame, track, self._evidence[track.id]) for track in visible]
+        return [self._face(frame, track, self._evidence[track.run]) for track in visible]
 
     def process_still(self, frame: Frame) -> list[Face]:
         """The faces in a frame that has nothing to do with the one before."""

@@ -18,10 +18,12 @@ def rasterise(vertices: Array, triangles: Array, image: Array) -> None:
     height, width, channels = image.shape
     for t in range(len(triangles)):
         a, b, c = triangles[t, 0], triangles[t, 1], triangles[t, 2]
+        if vertices[a, 2] <= 0 or vertices[b, 2] <= 0 or vertices[c, 2] <= 0:
+            continue
         xa, xb, xc = vertices[a, 0], vertices[b, 0], vertices[c, 0]
         ya, yb, yc = vertices[a, 1], vertices[b, 1], vertices[c, 1]
         area = (xb - xa) * (yc - ya) - (xc - xa) * (yb - ya)
-        if not area < 0 or min(vertices[a, 2], vertices[b, 2], vertices[c, 2]) <= 0:
+        if not area < 0:
             continue
         left, right = (
             max(math.ceil(min(xa, xb, xc)), 0),

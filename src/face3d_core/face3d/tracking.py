@@ -9,7 +9,7 @@ import numpy as np
 from face3d.detection.finder import Finder
 from face3d.frame import Array, Frame, Sample
 from face3d.liveness import Relief, measure_relief
-from face3d.matching.appearance import Appearance, appearance, same_face
+from face3d.matching.appearance import Appearance, appearance
 from face3d.registration.align import align
 from face3d.registration.mean_face import HEAD_CENTRE, refine, sample_at
 from face3d.registration.rigid import difference, transform
@@ -19,6 +19,9 @@ _FRAME = 1 / 30  # seconds that pass between frames with one stamp
 _SAME_PLACE = 0.1  # metres between two poses of one head
 _WALK = 2.0  # metres a second that an unseen face may have moved
 _NEAREST = 0.12  # metres; a pose that ends nearer has run away
+# One face's descriptors in frames that follow each other are at least this alike, by pixel size.
+_PIXELS, _LIKENESS = (0.004, 0.005, 0.007), (0.88, 0.8, 0.62)
+_OTHER_FACE = 0.25  # less alike than that
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +43,7 @@ class Track:
     """One face for as long as it stays in view and looks like itself."""
 
     id: int
+    run: int  # changes at the least doubt that it is still the same face; no evidence outlives it
     sighting: Sighting
     seen: float  # on the tracker's clock
     velocity: Array = field(default_factory=lambda: np.zeros(3))
@@ -49,7 +53,7 @@ class Track:
 class Tracker:
     def __init__(self, finder: Finder, settings: TrackingSettings) -> None:
         self._finder, self._settings = finder, settings
-        self._ids = count(1)
+        self._ids, self._runs = count(1), count(1)
         self.reset()
 
     def reset(self) -> None:
@@ -121,13 +125,15 @@ class Tracker:
     def _extend(self, track: Track | None, sighting: Sighting) -> Track:
         """Go on with `track`, or begin another in its place if this is not the same face."""
         look = appearance(sighting.sample) if sighting.relief.real else None
-        if track is not None and not _continues(track, sighting, look):
+        change = 0.0 if track is None else _change(track, sighting, look)
+        if track is not None and change > _OTHER_FACE:
             self.tracks.remove(track)
             track = None
         if track is None:
-            track = Track(next(self._ids), sighting, self.clock)
+            track = Track(next(self._ids), next(self._runs), sighting, self.clock)
             self.tracks.append(track)
         else:
+            track.run = next(self._runs) if change > 0 else track.run
             speed = (sighting.centre - track.sighting.centre) / (self.clock - track.seen)
             track.velocity = np.clip(0.4 * track.velocity + 0.6 * speed, -_WALK, _WALK)
         track.sighting, track.seen, track.look = sighting, self.clock, look or track.look
@@ -140,19 +146,26 @@ def _register(frame: Frame, start: Array, shape: Array | None = None) -> Sightin
     shift, angle = difference(pose, start)
     if not (shift < 0.06 and angle < 45):
         pose = start
-    if not pose[2, 3] > _NEAREST:
+    if not min(pose[2, 3], start[2, 3]) > _NEAREST:
         return None
+    relief = measure_relief(frame, pose)
+    if relief.flat:
+        if frame.intensity is None:
+            return None  # with no picture on it, a flat thing is not even a fake face
+        pose = start  # registration slides about on a sheet
     sample = sample_at(frame, pose)
-    if not sample.frame.depth.size:
-        return None
-    return Sighting(sample, fit.shape, fit.coverage, measure_relief(frame, pose))
+    return Sighting(sample, fit.shape, fit.coverage, relief) if sample.frame.depth.size else None
 
 
 def _apart(a: Sighting, b: Sighting) -> bool:
     return math.dist(a.centre, b.centre) > _SAME_PLACE
 
 
-def _continues(track: Track, sighting: Sighting, look: Appearance | None) -> bool:
+def _change(track: Track, sighting: Sighting, look: Appearance | None) -> float:
+    """By how much the face is less like its last look than one face's looks are; 0 or less if not."""
     if look is None:
-        return not (sighting.relief.flat and track.look is not None)
-    return not track.sighting.relief.flat and (track.look is None or same_face(track.look, look))
+        return math.inf if sighting.relief.flat and track.look is not None else 0.0
+    if track.look is None:
+        return math.inf if track.sighting.relief.flat else 0.0
+    usual = np.interp(sighting.sample.pixel_size, _PIXELS, _LIKENESS)
+    return float(usual - track.look.descriptor @ look.descriptor)

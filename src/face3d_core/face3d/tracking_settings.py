@@ -8,7 +8,7 @@ from face3d.settings import Settings
 class TrackingSettings(Settings):
     max_faces: int = Field(8, ge=1, le=32, description="Most faces followed at once.")
     search_period: float = Field(
-        0.1, ge=0.0, le=5.0, description="Seconds between searches for new faces."
+        0.2, ge=0.0, le=5.0, description="Seconds between searches for new faces."
     )
     check_period: float = Field(
         0.5, ge=0.0, le=10.0, description="Seconds between checks of a face that is settled."

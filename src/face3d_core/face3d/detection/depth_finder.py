@@ -15,7 +15,8 @@ OFFSET_UNIT = 0.05  # metres, of the network's guess at where the head's centre 
 _PROPOSALS = 32
 # The odds that a place needs to be looked at again from the centre that the network guessed, and
 # at last to count as a face.
-_LOG_ODDS = (-3.0, -1.0, 1.0)
+_LOG_ODDS = (-3.0, 0.0, 3.0)
+_LOG_ODDS_UNLIT = (-4.0, -2.0, 0.5)  # in depth alone, long hair makes a real face look doubtful
 _SAME_HEAD = 0.11  # metres between centres
 
 
@@ -29,7 +30,7 @@ class DepthFinder:
         taken = [transform(pose, HEAD_CENTRE) for pose in known]
         centres = propose(frame.depth, frame.camera.intrinsics, _PROPOSALS)
         found: list[Detection] = []
-        for needed in _LOG_ODDS:
+        for needed in _LOG_ODDS_UNLIT if frame.intensity is None else _LOG_ODDS:
             centres = centres[_apart(centres, taken)]
             if not len(centres):
                 return []

@@ -1,6 +1,7 @@
 """The thesis's detector: dlib's HOG on the intensity image, then its five landmarks."""
 
 import logging
+import threading
 
 import dlib
 import numpy as np
@@ -22,6 +23,7 @@ class DlibFinder(ImageFinder):
 
     def __init__(self) -> None:
         self._detector = dlib.get_frontal_face_detector()
+        self._scanning = threading.Lock()  # the detector keeps state, and releases the GIL
         path = models.find_model(models.DLIB_LANDMARKS)
         if path is None:
             logger.info("no %s, so poses start from the face's box", models.DLIB_LANDMARKS)
@@ -31,7 +33,8 @@ class DlibFinder(ImageFinder):
             raise Face3dError(f"{path} is damaged: run `face3d models fetch dlib`") from error
 
     def look(self, picture: Array) -> list[Sighting]:
-        boxes, scores, _ = self._detector.run(picture, 0, _DOUBTFUL)
+        with self._scanning:
+            boxes, scores, _ = self._detector.run(picture, 0, _DOUBTFUL)
         return [
             Sighting(
                 np.array([box.left(), box.top(), box.right(), box.bottom()], float),

@@ -14,5 +14,7 @@ class Detection:
 
 
 class Finder(Protocol):
+    """May be called from several threads."""
+
     def find(self, frame: Frame, known: Sequence[Array] = ()) -> list[Detection]:
         """Faces in `frame`, real or printed. It may skip those at the `known` poses."""

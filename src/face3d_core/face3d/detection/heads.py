@@ -24,7 +24,7 @@ def propose(depth: Array, lens: tuple[float, float, float, float], limit: int) -
     found = np.empty(((height // finest + 1) * (width // finest + 1), 4))
     count = 0
     # The grid is tied to the optical axis, so that cropping an image changes nothing.
-    u0, v0 = int(math.floor(cx + 0.75)), int(math.floor(cy + 0.75))
+    u0, v0 = math.floor(cx + 0.75), math.floor(cy + 0.75)
     for v in range(v0 % finest, height, finest):
         for u in range(u0 % finest, width, finest):
             z = depth[v, u]

@@ -33,15 +33,10 @@ def describe(maps: Array) -> Appearance:
 
 def shape_descriptor(looks: Sequence[Appearance]) -> Array:
     """Of the looks' maps accumulated, as a camera without intensity would have given them."""
-    maps = average(np.array([look.maps for look in looks]), np.ones(len(looks)))
+    maps = average(np.array([look.maps for look in looks]))
     maps[SHADE] = 0
     return describe(maps).descriptor
 
 
 def unit(vector: Array) -> Array:
     return np.asarray(vector / (np.linalg.norm(vector) + 1e-12), np.float32)
-
-
-def same_face(before: Appearance, after: Appearance) -> bool:
-    """Whether two looks, moments apart, are as alike as one face's are."""
-    return float(before.descriptor @ after.descriptor) > 0.7

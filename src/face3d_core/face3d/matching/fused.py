@@ -61,7 +61,7 @@ class Fused:
     def match(self, looks: Sequence[Sample], people: People) -> list[Candidate]:
         probe = probe_signature(looks, self.embedder)
         names = people.shortlist(_query(probe), _SHORTLIST)
-        if probe[HAS_DESCRIPTOR] and not people.total[HAS_DESCRIPTOR] == people.total[HAS_SHAPE]:
+        if probe[HAS_DESCRIPTOR] and people.total[HAS_DESCRIPTOR] < people.total[HAS_SHAPE]:
             # Those who were enrolled without intensity can only be found by shape.
             by_shape = np.zeros_like(probe)
             by_shape[SHAPE], by_shape[HAS_DESCRIPTOR] = probe[SHAPE], -2
@@ -113,5 +113,6 @@ def _query(probe: Array) -> Array:
 @cache
 def _say_what_is_missing() -> None:
     logger.warning(
-        "dlib's face embedding is not installed, so fewer faces will be named: run `face3d models fetch`"
+        "dlib's face embedding is not installed, so fewer faces will be named: "
+        "run `face3d models fetch`"
     )

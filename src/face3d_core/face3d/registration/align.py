@@ -6,9 +6,10 @@ the mouth fall brings different views of one face to the same place.
 
 import numpy as np
 
-from face3d.frame import Array, Frame, Sample
+from face3d.frame import Array, Frame
 from face3d.network import run_network
 from face3d.registration.maps import network_input, project
+from face3d.registration.mean_face import sample_at
 from face3d.registration.rigid import make_pose, rotation_about
 
 PIVOT = np.array([0.0, 0.01, -0.035])  # amid the face, so that a turn hardly shifts it
@@ -17,7 +18,7 @@ UNITS = np.array([0.1, 0.1, 0.1, 0.005, 0.005, 0.005])  # of the output: radians
 
 def align(frame: Frame, pose: Array, rounds: int) -> Array:
     for _ in range(rounds):
-        maps = network_input(project(Sample(frame, pose)))
+        maps = network_input(project(sample_at(frame, pose)))
         pose = pose @ motion(run_network("aligner", maps[None])[0] * UNITS)
     return pose
 

@@ -26,6 +26,6 @@ def unroll(x: float, y: float, z: float) -> tuple[float, float, float]:
 
 def roll_up(radius: Array) -> Array:
     """The points (ROWS x COLUMNS x 3) of a map of radii."""
-    row, column = np.indices((ROWS, COLUMNS), dtype=np.float32)
-    angle = (column - (COLUMNS - 1) / 2) * ANGLE
-    return np.stack([radius * np.sin(angle), TOP - row * CELL, AXIS + radius * np.cos(angle)], -1)
+    angle = (np.arange(COLUMNS, dtype=np.float32) - (COLUMNS - 1) / 2) * ANGLE
+    y = np.broadcast_to(TOP - np.arange(ROWS, dtype=np.float32)[:, None] * CELL, radius.shape)
+    return np.stack([radius * np.sin(angle), y, AXIS + radius * np.cos(angle)], axis=-1)

@@ -30,7 +30,7 @@ def project(sample: Sample) -> Array:
     fx, fy, cx, cy = frame.camera.intrinsics
     depth = frame.depth
     intensity = np.empty((0, 0), np.float32) if frame.intensity is None else frame.intensity
-    if (n := math.ceil(_FINEST * fx / sample.pose[2, 3])) > 1:
+    if (n := math.ceil(_FINEST * fx / max(sample.pose[2, 3], 0.05))) > 1:
         depth = depth[::n, ::n].copy()
         intensity = (
             cv2.blur(intensity, (n | 1, n | 1))[::n, ::n].copy() if intensity.size else intensity
@@ -46,17 +46,16 @@ def network_input(maps: Array) -> Array:
     return np.asarray(maps * _NETWORK_UNITS)
 
 
-def average(maps: Array, weights: Array) -> Array:
+def average(maps: Array) -> Array:
     """Several looks' maps as one. A cell leans on the looks that saw it most squarely."""
-    share = maps[:, WEIGHT] ** 2 * weights[:, None, None].astype(np.float32)
-    mean = np.einsum("nlrc,nrc->lrc", maps, share) / (share.sum(axis=0) + 1e-12)
-    return np.asarray(mean)
+    share = maps[:, WEIGHT, None] ** 2
+    return np.asarray((maps * share).sum(axis=0) / (share.sum(axis=0) + 1e-12))
 
 
 def fold(maps: Array) -> Array:
     """The two sides of the face as one, so that either profile describes the same person."""
     half = COLUMNS // 2
-    return average(np.stack([maps[..., half:], maps[..., half - 1 :: -1]]), np.ones(2))
+    return average(np.stack([maps[..., half:], maps[..., half - 1 :: -1]]))
 
 
 @kernel

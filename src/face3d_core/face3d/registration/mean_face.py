@@ -56,7 +56,7 @@ def refine(frame: Frame, pose: Array, shape: Array | None = None) -> Fit:
 
 
 def sample_at(frame: Frame, pose: Array) -> Sample:
-    centre = transform(pose, HEAD_CENTRE)
+    centre = np.maximum(transform(pose, HEAD_CENTRE), (-np.inf, -np.inf, 0.05))
     (u, v), half = frame.camera.project(centre), int(HEAD_RADIUS * frame.camera.fx / centre[2])
     return Sample(frame.crop((int(u) - half, int(v) - half, 2 * half + 1, 2 * half + 1)), pose)
 
