@@ -162,7 +162,7 @@ def _apart(a: Sighting, b: Sighting) -> bool:
 
 
 def _change(track: Track, sighting: Sighting, look: Appearance | None) -> float:
-    """By how much the face is less like its last look than one face's looks are; 0 or less if not."""
+    """How far the likeness to the last look falls short of what is usual for one face."""
     if look is None:
         return math.inf if sighting.relief.flat and track.look is not None else 0.0
     if track.look is None:
