@@ -51,7 +51,8 @@ def answers(face3d, folder, source, *options):
 )
 def test_layout(face3d, kinect2, tmp_path, name, kind):
     folder, people, frames, cache = kinect2
-    intensity = "ignore" if name == "arducam" else "auto"
+    # One has no intensity, and the other's is filtered for its projector's dots.
+    intensity = {"arducam": "ignore", "realsense": "despeckle"}.get(name, "auto")
     if intensity not in cache:
         cache[intensity] = answers(
             face3d, folder, folder / "plain", "--set", f"sensor.intensity={intensity}"

@@ -4,6 +4,7 @@ import io
 from collections.abc import Sequence
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from face3d.errors import Face3dError
@@ -16,14 +17,14 @@ from face3d.io.ply import write_ply
 from face3d.io.point_table import MAX_BYTES
 from face3d.io.sensor import SensorSettings
 from face3d.io.sources import read_cloud
-from face3d.registration.cloud import INTENSITY, downsample, make_cloud
-from face3d.registration.mean_face import HEAD_CENTRE, HEAD_RADIUS
-from face3d.registration.rigid import FACING_CAMERA, invert, make_pose, transform
+from face3d.registration.cylinder import roll_up
+from face3d.registration.maps import RELIEF, SHADE, WEIGHT, average, project, shading
+from face3d.registration.mean_face import HEAD_CENTRE, HEAD_RADIUS, UNROLLED
+from face3d.registration.rigid import FACING_CAMERA, make_pose, transform
 from face3d.views.registered import greys
 
 CLOUD_SUFFIXES = (".npy", ".ply", ".pcd")
 _VIEWING_DISTANCE = 0.6  # metres, for a face that does not say where its camera was
-_MERGED_RADIUS, _MERGED_VOXEL = 0.13, 0.002
 
 
 def export_people(gallery: Gallery, names: Sequence[str], path: Path) -> None:
@@ -34,7 +35,7 @@ def export_people(gallery: Gallery, names: Sequence[str], path: Path) -> None:
 
 def export_sample(sample: Sample, path: Path) -> None:
     """The head's points in the camera's frame. A .npy row is x, y, z, intensity, pixel index."""
-    points, (head, intensity) = sample.frame.points(), _head(sample, 1.5 * HEAD_RADIUS)
+    points, (head, intensity) = sample.frame.points(), _head(sample)
     if path.suffix.lower() == ".ply":
         write_ply(path, points[head], greys(intensity), intensity=intensity)
         return
@@ -44,21 +45,23 @@ def export_sample(sample: Sample, path: Path) -> None:
 
 def export_merged(samples: Sequence[Sample], path: Path) -> None:
     """All samples as one PLY model from ear to ear, facing a camera at the origin."""
-    clouds = []
-    for sample in samples:
-        head, intensity = _head(sample, _MERGED_RADIUS)
-        points = transform(invert(sample.pose), sample.frame.points()[head])
-        level = np.percentile(intensity, 75) if intensity.any() else 1.0
-        clouds.append(make_cloud(points, intensity / max(level, 1e-9)))
-    cloud = downsample(np.vstack(clouds), _MERGED_VOXEL)
-    points = transform(make_pose(FACING_CAMERA, (0.0, 0.0, _VIEWING_DISTANCE)), cloud[:, :3])
-    write_ply(path, points, greys(cloud[:, INTENSITY]), intensity=cloud[:, INTENSITY])
+    maps = average(np.array([project(sample) for sample in samples]))
+    to_camera = make_pose(FACING_CAMERA, (0.0, 0.0, _VIEWING_DISTANCE))
+    points = transform(to_camera, roll_up(UNROLLED[..., 0] + maps[RELIEF]))
+    # Lit as that camera would light it.
+    light = shading(UNROLLED[..., 3]) * (_VIEWING_DISTANCE / points[..., 2]) ** 2
+    intensity = np.exp(maps[SHADE]) * light * maps[SHADE].any()
+    # Twice as fine as the maps, so that no pixel of a camera falls between its points.
+    cells = np.dstack([points, intensity, maps[WEIGHT] > 0]).astype(np.float32)
+    fine = cv2.resize(cells, None, fx=2, fy=2)
+    rows = fine[fine[..., 4] > 0.999]
+    write_ply(path, rows[:, :3], greys(rows[:, 3]), intensity=rows[:, 3])
 
 
-def _head(sample: Sample, radius: float) -> tuple[Array, Array]:
-    """The mask of the pixels within `radius` of the head's centre, and their intensity or 0."""
+def _head(sample: Sample) -> tuple[Array, Array]:
+    """The mask of the pixels round the head, and their intensity or 0."""
     frame, centre = sample.frame, transform(sample.pose, HEAD_CENTRE)
-    head = (frame.depth > 0) & (np.linalg.norm(frame.points() - centre, axis=-1) < radius)
+    head = (frame.depth > 0) & (np.linalg.norm(frame.points() - centre, axis=-1) < 1.5 * HEAD_RADIUS)
     return head, (np.zeros_like(frame.depth) if frame.intensity is None else frame.intensity)[head]
 
 
