@@ -1,7 +1,7 @@
 """Fits a table of weights that turns a method's terms into a log-likelihood ratio.
 
-It is a logistic regression, which is then lowered until in no case would more than `WRONG_NAMES` of
-the frames be named if every face were a stranger's.
+It is a logistic regression, which is then shifted until, in the worst case, a set share of the
+frames would be named if every face were a stranger's.
 """
 
 import json
@@ -17,7 +17,8 @@ from face3d.matching.score_tables import OFFSET
 from training.paths import WEIGHTS
 
 FOLDS = 4
-WRONG_NAMES = 0.01
+# Weak cues carry over less well to people outside the calibration, so they get half as much room.
+WRONG_NAMES, WRONG_NAMES_WEAK = 0.005, 0.0025
 DECISION = DecisionSettings()
 _FOCUS = 4.0  # the score near which the ratio is most exact
 
@@ -67,15 +68,17 @@ def fit(cases: list[Case], names: list[str]) -> Array:
 
     def excess(case: Case) -> float:
         leads = case.stranger_leads(case.scores(weights))
-        return max(float(np.quantile(leads, 1 - WRONG_NAMES, method="higher")) + 0.01, 0.0)
+        share = WRONG_NAMES if {"embedding", "descriptor"} <= {*names} else WRONG_NAMES_WEAK
+        return float(np.quantile(leads, 1 - share, method="higher")) + 0.01
 
     # A term that tells small galleries apart takes their excess, and spares the large ones.
     small = [case for case in cases if "lone" in names and case.size < 4]
-    weights[-1] -= max(excess(case) for case in cases if not any(case is s for s in small))
-    for case in small:
-        weights[names.index("lone")] -= excess(case) / np.nanmax(
-            case.terms[..., names.index("lone")]
-        )
+    large = [case for case in cases if not any(case is other for other in small)]
+    for _ in range(8):  # each shift moves the other's cases a little
+        weights[-1] -= max(map(excess, large))
+        for case in small:
+            lone = names.index("lone")
+            weights[lone] -= max(excess(case), 0.0) / np.nanmax(case.terms[..., lone])
     return weights
 
 
