@@ -17,8 +17,8 @@ from face3d.matching.score_tables import OFFSET
 from training.paths import WEIGHTS
 
 FOLDS = 4
-# Weak cues carry over less well to people outside the calibration, so they get half as much room.
-WRONG_NAMES, WRONG_NAMES_WEAK = 0.005, 0.0025
+# Weak cues carry over less well to people outside the calibration, so they get less room.
+WRONG_NAMES, WRONG_NAMES_WEAK = 0.0075, 0.0025
 DECISION = DecisionSettings()
 _FOCUS = 4.0  # the score near which the ratio is most exact
 
