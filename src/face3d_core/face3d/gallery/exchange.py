@@ -61,7 +61,9 @@ def export_merged(samples: Sequence[Sample], path: Path) -> None:
 def _head(sample: Sample) -> tuple[Array, Array]:
     """The mask of the pixels round the head, and their intensity or 0."""
     frame, centre = sample.frame, transform(sample.pose, HEAD_CENTRE)
-    head = (frame.depth > 0) & (np.linalg.norm(frame.points() - centre, axis=-1) < 1.5 * HEAD_RADIUS)
+    head = (frame.depth > 0) & (
+        np.linalg.norm(frame.points() - centre, axis=-1) < 1.5 * HEAD_RADIUS
+    )
     return head, (np.zeros_like(frame.depth) if frame.intensity is None else frame.intensity)[head]
 
 
