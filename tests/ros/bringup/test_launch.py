@@ -31,6 +31,8 @@ def interrupt(process):
 
 def test_run_respawn_record_and_replay(ros, gallery, demo, tmp_path):
     door, bag = ros.client_in("door"), tmp_path / "a bag"
+    # Each round is a new arrival: the first may come before DDS has matched every node.
+    (tmp_path / "more.yaml").write_text("/**/recognizer: {ros__parameters: {absence: 0.5}}\n")
     robot = launch(
         ros,
         "face3d",
@@ -40,6 +42,7 @@ def test_run_respawn_record_and_replay(ros, gallery, demo, tmp_path):
         namespace="door",
         template="Olá: {name}",
         cooldown=0,
+        params_file=tmp_path / "more.yaml",
     )
     greetings = door.listen(String, "face3d/greeting")
     assert ros.wait(lambda: greetings, "a greeting")[0].data == "Olá: ada"
