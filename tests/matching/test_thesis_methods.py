@@ -179,7 +179,7 @@ def test_an_onnx_file_takes_the_place_of_dlib_s_network(network, known, tmp_path
 def test_real_faces(method, rank1, data):
     pipeline, first = pipeline_of(method, {}), []
     for folder in sorted((data / "kinect2" / "enroll").iterdir()):
-        enrol(pipeline, folder.name, read_frames(folder), stills=True, force=True)
+        enrol(pipeline, folder.name, read_frames(folder), stills=True)
     for folder in sorted((data / "kinect2" / "probe").iterdir()):
         for frame in list(read_frames(folder))[::7]:
             face = pipeline.process_still(frame)[0]

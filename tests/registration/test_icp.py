@@ -2,12 +2,17 @@ import numpy as np
 import pytest
 
 from face3d.registration import icp
-from face3d.registration.cloud import INTENSITY, SCALES, downsample, make_cloud, moved, pyramid
+from face3d.registration.cloud import INTENSITY, SCALES, downsample, moved, pyramid
 from face3d.registration.rigid import difference, make_pose, turn
 from face3d.registration.target import GRADIENT, NORMAL, look_up, make_target
 
 VOXEL, PARK = 0.003, 0.968
 SLIP = make_pose(turn(6, -4, 3), (0.006, -0.004, 0.005))
+
+
+def make_cloud(points, intensity=None):
+    shades = np.zeros(len(points)) if intensity is None else intensity
+    return np.column_stack([points, shades, np.ones(len(points))]).astype(np.float32)
 
 
 def sheet(relief=1.0, painted=True, seed=0):
@@ -115,8 +120,7 @@ def test_it_never_jumps_metres_from_a_good_start(seed):
     assert difference(pose, np.eye(4))[0] <= VOXEL * np.dot(icp.ITERATIONS, SCALES)
 
 
-def test_points_that_are_not_numbers_are_dropped_and_a_room_is_refused():
-    assert len(make_cloud(np.array([[0, 0, np.nan], [np.inf, 0, 0], [0, 0, 1]]))) == 1
+def test_a_room_is_refused():
     with pytest.raises(ValueError, match="too many voxels"):
         pyramid(make_cloud(np.array([[0, 0, 0], [0, 0, 5.0]])), VOXEL)
 

@@ -14,17 +14,6 @@ SCALES = (4, 2, 1)  # voxel sizes from coarse to fine, in finest voxels
 MAX_SPAN = 200  # voxels along an axis
 
 
-def make_cloud(
-    points: Array, intensity: Array | None = None, weights: Array | None = None
-) -> Array:
-    """A cloud of the points that are finite and have weight."""
-    cloud = np.empty((len(points), 5), np.float32)
-    cloud[:, :3] = points
-    cloud[:, INTENSITY] = 0.0 if intensity is None else intensity
-    cloud[:, WEIGHT] = 1.0 if weights is None else weights
-    return np.asarray(cloud[np.isfinite(cloud.sum(axis=1)) & (cloud[:, WEIGHT] > 0)])
-
-
 def moved(cloud: Array, pose: Array) -> Array:
     return np.column_stack([transform(pose, cloud[:, :3]), cloud[:, 3:]])
 
