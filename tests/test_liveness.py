@@ -7,6 +7,7 @@ from face3d.face import Status
 from face3d.liveness import measure_relief
 from face3d.simulation import scenes
 from face3d.simulation.actors import PRINTS
+from face3d.simulation.camera import TofCamera
 from face3d.simulation.person import random_person
 from tests.people import new_pipeline, recorded
 
@@ -19,6 +20,18 @@ def test_no_picture_passes_for_a_face(head_model, kind):
         (shot,) = scenes.film(scene, seed)
         assert not measure_relief(shot.frame, shot.poses[0]).real
         assert not any(face.verified for face in pipeline.process_still(shot.frame))
+
+
+def test_noise_does_not_give_a_picture_a_face(head_model):
+    pipeline = new_pipeline()
+    for seed in range(30):
+        rng = np.random.default_rng(seed)
+        camera = TofCamera(noise=rng.uniform(0.005, 0.008), depth_blur=rng.choice([0, 1.5]))
+        person, kind = random_person(head_model, seed), PRINTS[1 + seed % 2]
+        for shot in scenes.film(
+            scenes.held_print(person, seed, 8, kind, rng.uniform(0.6, 2)), seed, camera
+        ):
+            assert not any(face.verified for face in pipeline.process_still(shot.frame))
 
 
 def test_real_faces_pass(head_model):

@@ -16,7 +16,6 @@ from face3d.registration.rigid import solve
 
 _KNOTS = 6  # of the sheet's profile, across and down
 _FEWEST = 60  # pixels
-_BORDER = 0.17  # ToF cameras see flat noses with as little as a quarter of the mean relief
 
 
 @dataclass(frozen=True)
@@ -26,11 +25,13 @@ class Relief:
 
     @property
     def real(self) -> bool:
-        return self.share - 2 * self.error > _BORDER
+        # ToF cameras see flat noses with as little as a quarter of the mean relief. The margin is
+        # wide because registration finds the likeliest face in a noisy sheet.
+        return self.share - 4 * self.error > 0.16
 
     @property
     def flat(self) -> bool:
-        return self.share + 2 * self.error < _BORDER
+        return not self.real and self.share + 2 * self.error < 0.25
 
 
 def measure_relief(frame: Frame, pose: Array) -> Relief:
