@@ -102,3 +102,12 @@ def test_a_full_disk_is_named_and_what_was_written_is_kept(tmp_path):
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
         signal.signal(signal.SIGXFSZ, handler)
     assert times(tmp_path)[:15] == list(range(15))
+
+
+def test_a_thin_stream_splits_too_so_that_no_index_grows_for_hours(tmp_path):
+    with BagWriter(tmp_path / "bag") as writer:
+        for index in range(2500):
+            writer.write(DATA, index, b"x")
+            writer.flush()
+    assert len(list((tmp_path / "bag").glob("*.mcap"))) == 3
+    assert times(tmp_path / "bag") == list(range(2500))

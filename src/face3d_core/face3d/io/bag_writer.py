@@ -14,6 +14,7 @@ from face3d.errors import Face3dError
 from face3d.io.files import about, replacing
 
 SPLIT_BYTES = 500 * 10**6
+_MOST_FLUSHES = 1000  # a file: the index of its chunks stays in memory until it is finished
 _DURABLE_KEPT = 16  # messages a topic: /tf_static has one for each publisher
 
 
@@ -40,6 +41,7 @@ class _Split:
     start: int
     end: int
     size: int = 0
+    flushes: int = 0  # that ended a chunk
     counts: Counter[Topic] = field(default_factory=Counter)
 
 
@@ -75,7 +77,10 @@ class BagWriter:
     def write(self, topic: Topic, time: int, data: bytes) -> None:
         """Add a serialised message that was received at `time` nanoseconds."""
         with about(self.folder):
-            if self._writer and self._splits[-1].size >= self._split_bytes:
+            if self._writer and (
+                self._splits[-1].size >= self._split_bytes
+                or self._splits[-1].flushes >= _MOST_FLUSHES
+            ):
                 self._finish()
             if self._writer is None:
                 self._start(time)
@@ -91,6 +96,7 @@ class BagWriter:
         if self._writer:
             with about(self.folder):
                 self._writer.flush()  # type: ignore[no-untyped-call]
+                self._splits[-1].flushes += self._file.tell() > self._splits[-1].size
                 self._splits[-1].size = self._file.tell()
                 if sync:
                     os.fsync(self._file.fileno())
