@@ -113,7 +113,8 @@ class View:
         face = next((face for face in faces if face.candidates), None)
         if face is None or not (samples := self._gallery.samples(face.candidates[0].name)):
             return None
-        best = samples.get(face.candidates[0].sample or 0) or samples[min(samples)]
+        # Not the sample of the last check: the head may have turned away from it since.
+        best = max(samples.values(), key=lambda sample: sample.view @ face.sample.view)
         view = registered(face.sample, best)
         pose = _TO_VIEW @ face.sample.pose
         pose[:3, 3] += _CLOUDS_BESIDE
