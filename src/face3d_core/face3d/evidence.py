@@ -21,6 +21,7 @@ class Evidence:
         self.name: str | None = None  # that the face was given last
         self.settled = False  # it was last found to be recognized or unknown
         self.checked = -math.inf  # when the last check began
+        self.pixel_size = math.inf  # of its newest look
         self.pending: Future[list[Candidate]] | None = None
         self._comparable = True  # the last check was against the same people as the next will be
 

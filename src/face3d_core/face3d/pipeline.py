@@ -20,6 +20,7 @@ from face3d.tracking import Track, Tracker
 from face3d.warm_up import mean_face_frame
 
 _CANDIDATES = 5  # that a result lists
+_CLEARER = 0.87  # a nameless face is checked again once it has come this much nearer
 _PATIENCE = 0.025  # seconds for which a frame waits for the first check of a new face
 
 
@@ -112,8 +113,10 @@ class Pipeline:
         evidence.looks.append(look)
         hurried = evidence.verified and not evidence.settled
         period = self.config.tracking.check_period / (2 if hurried else 1)
-        if evidence.pending is None and self._tracker.clock - evidence.checked > period - 1e-3:
-            evidence.checked = self._tracker.clock
+        due = self._tracker.clock - evidence.checked > period - 1e-3
+        clearer = evidence.name is None and look.pixel_size < _CLEARER * evidence.pixel_size
+        if evidence.pending is None and (due or clearer):
+            evidence.checked, evidence.pixel_size = self._tracker.clock, look.pixel_size
             if self._executor is None:
                 evidence.add(self.match(list(evidence.looks)))
                 return
