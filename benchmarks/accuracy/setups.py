@@ -1,6 +1,5 @@
 """The default method three ways: whole, without others' weights, and on depth alone."""
 
-import logging
 import os
 import tempfile
 from collections.abc import Iterable, Sequence
@@ -23,7 +22,6 @@ Trials = dict[str, list[Trial]]  # by setup
 
 class Setups:
     def __init__(self, names: Sequence[str] = SETUPS) -> None:
-        logging.getLogger("face3d").setLevel(logging.ERROR)
         self.pipelines = {}
         for name in names:
             with tempfile.TemporaryDirectory() as empty:
