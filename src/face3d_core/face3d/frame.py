@@ -18,6 +18,7 @@ class Camera:
     fy: float
     cx: float
     cy: float
+    guessed: bool = False  # a photo did not say what its focal length was
 
     @property
     def intrinsics(self) -> tuple[float, float, float, float]:
@@ -46,6 +47,16 @@ class Frame:
     label: str = ""  # the file's stem, or the index in a bag
     # Rotates this frame's axes into the sensor's optical frame, for a camera on its side.
     to_sensor: Array = field(default_factory=lambda: np.eye(3))
+    # HxWx3 uint8 sRGB, from a photo or a colour camera alone. Such a frame has measured no depth.
+    colour: Array | None = None
+
+    @classmethod
+    def of_colour(
+        cls, colour: Array, camera: Camera, stamp: float = 0.0, label: str = ""
+    ) -> "Frame":
+        return cls(
+            np.zeros(colour.shape[:2], np.float32), None, camera, stamp, label, colour=colour
+        )
 
     def points(self) -> Array:
         """The organised cloud, HxWx3 float32. Pixels with no depth lie at the origin."""
@@ -61,6 +72,7 @@ class Frame:
             self,
             depth=self.depth[window].copy(),
             intensity=None if self.intensity is None else self.intensity[window].copy(),
+            colour=None if self.colour is None else self.colour[window].copy(),
             camera=replace(self.camera, cx=self.camera.cx - left, cy=self.camera.cy - top),
         )
 
@@ -71,10 +83,16 @@ class Sample:
 
     `pose` (4x4 float64) takes face coordinates to the frame's. Their origin is the mean face's
     nose tip, with x to the person's left, y up and z out of the face.
+
+    In a sample of a photo, depth and intensity are what a fitted model of the face makes of it.
     """
 
     frame: Frame
     pose: Array
+
+    @property
+    def is_photo(self) -> bool:
+        return self.frame.colour is not None
 
     @property
     def pixel_size(self) -> float:

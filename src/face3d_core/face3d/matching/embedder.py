@@ -1,4 +1,4 @@
-"""Turns aligned grey face chips into embeddings, with dlib's network or a user's ONNX file."""
+"""Turns aligned face chips into embeddings, with dlib's network or a user's ONNX file."""
 
 import hashlib
 import logging
@@ -75,10 +75,12 @@ class Embedder:
         return locate(self._convention.anchors, landmarks)
 
     def __call__(self, chips: Array) -> Array:
-        """Raw embeddings, NxD, of N grey chips of `size` x `size` and 0-255."""
+        """Raw embeddings, NxD, of N grey or RGB chips of `size` x `size` and 0-255."""
         scaled = (np.asarray(chips, np.float32) - self._convention.offset) * self._convention.gain
-        axis = 3 if self._channels_last else 1
-        batch = np.repeat(np.expand_dims(scaled, axis), self._channels, axis)
+        batch = scaled.reshape(*scaled.shape[:3], -1)
+        if batch.shape[3] != self._channels:
+            batch = np.repeat(batch.mean(axis=3, keepdims=True), self._channels, 3)
+        batch = np.ascontiguousarray(batch if self._channels_last else batch.transpose(0, 3, 1, 2))
         # One at a time: many exported files fix the batch size, and on one core it is no slower.
         outputs = [self._session.run(None, {self._input: chip[None]})[0] for chip in batch]
         return np.array([output.ravel() for output in outputs], np.float32)

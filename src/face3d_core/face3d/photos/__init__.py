@@ -1,0 +1,1 @@
+"""Faces in photos: finding them, and rebuilding them in 3D."""
