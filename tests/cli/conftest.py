@@ -1,11 +1,11 @@
 import json
-import shutil
 from types import SimpleNamespace
 
 import pytest
 
 from face3d.cli.main import main
 from face3d.config import default_gallery
+from tests.gallery.samples import write_gallery
 
 
 @pytest.fixture
@@ -24,15 +24,7 @@ def face3d(capfd, tmp_path, monkeypatch):
     return run
 
 
-@pytest.fixture(scope="session")
-def demo_gallery(demo, tmp_path_factory):
-    path = tmp_path_factory.mktemp("gallery") / "demo.db"
-    assert main(["enroll", "--each", str(demo / "enroll"), "--gallery", str(path)]) == 0
-    return path
-
-
 @pytest.fixture
-def enrolled(demo_gallery):
+def enrolled(demo_samples):
     """The default gallery, with ada and ben in it."""
-    default_gallery().parent.mkdir(parents=True)
-    return shutil.copy(demo_gallery, default_gallery())
+    return write_gallery(default_gallery(), demo_samples)

@@ -1,4 +1,6 @@
 import pickle
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -37,7 +39,7 @@ def test_removal_beside_a_running_pipeline_leaves_no_byte_and_no_name(face3d, en
     *frames, last = list(read_frames(demo / "probe/ada"))[-6:]
     assert [pipeline.process(frame)[0].name for frame in frames][-1] == "Ada Lovelace"
     samples = pipeline.gallery.samples("Ada Lovelace").values()
-    blobs = [blob for sample in samples for blob in encode_sample(sample)[-2:]]
+    blobs = [blob for sample in samples for blob in encode_sample(sample)[-3:-1]]
     blobs.append(pipeline.people.template("Ada Lovelace")["descriptor"].tobytes())
     pieces = [b"Lovelace", *(blob[at : at + 24] for blob in blobs for at in (100, 200))]
     assert np.mean([piece in enrolled.read_bytes() for piece in pieces]) > 0.8
@@ -49,7 +51,7 @@ def test_removal_beside_a_running_pipeline_leaves_no_byte_and_no_name(face3d, en
 
 
 def test_a_damaged_sample_says_whom_to_remove_and_does_not_block_that(face3d, enrolled, demo):
-    depth = encode_sample(next(iter(Gallery(enrolled).samples("ben").values())))[-2]
+    depth = encode_sample(next(iter(Gallery(enrolled).samples("ben").values())))[-3]
     content = enrolled.read_bytes()
     piece = next(depth[at : at + 24] for at in (100, 200) if depth[at : at + 24] in content)
     enrolled.write_bytes(content.replace(piece, bytes(24)))
@@ -68,6 +70,13 @@ def test_a_whole_gallery_or_one_person_moves_to_another(face3d, enrolled, demo, 
     assert "ben has these samples already" in again.out
     assert Gallery(tmp_path / "robot.db").counts() == Gallery(enrolled).counts()
     assert last_name(face3d, demo / "probe/ada", "--gallery", "robot.db") == "ada"
+
+
+def test_an_import_keeps_dates(face3d, tmp_path):
+    old = shutil.copy(Path(__file__).parents[1] / "gallery/version_1.db", tmp_path)
+    face3d("gallery", "import", old, "--name", "ben")
+    (shown,) = face3d("gallery", "show", "ben", "--json").json
+    assert [sample["added"] for sample in shown["samples"]] == ["2027-01-02T12:08:59+00:00"] * 2
 
 
 def test_export_overwrites_nothing_unasked(face3d, enrolled, tmp_path):

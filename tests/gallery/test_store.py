@@ -27,12 +27,13 @@ def gallery(path):
 
 def test_samples_are_on_disk_exactly_when_add_returns(gallery, path):
     assert gallery.names() == []
-    samples = [sample(1), sample(2, lit=False)]
+    samples = [sample(1), sample(2, lit=False), sample(3, photo=True)]
     ids = gallery.add("ada", samples)
     with Gallery(path, read_only=True) as other:
         assert list(other.samples("ada")) == ids == other.sample_ids("ada")
         for got, expected in zip(other.samples("ada").values(), samples, strict=True):
             assert_equal(got, expected)
+        assert [info.is_photo for info in other.sample_info("ada")] == [False, False, True]
         with pytest.raises(Face3dError, match="read-only"):
             other.remove("ada")
     assert path.stat().st_mode & 0o777 == 0o600
@@ -43,6 +44,7 @@ def test_a_bad_sample_stores_nothing(gallery):
     for bad in (
         replace(sample(3), pose=np.full((4, 4), np.nan)),
         replace(sample(3), pose=np.eye(3)),
+        replace(sample(3), frame=replace(sample(3).frame, colour=np.zeros((24, 25, 3)))),
     ):
         with pytest.raises(Face3dError):
             gallery.add("ada", [sample(2), bad], replace=True)
@@ -150,8 +152,8 @@ def test_threads_share_one_gallery():
 
 def traces(name, seed):
     """Pieces of everything that the gallery stores about a person."""
-    *_, label, _, _, geometry, _, depth, intensity = encode_sample(sample(seed))
-    blobs = geometry, depth, intensity, template(seed)["descriptor"].tobytes()
+    *_, label, _, _, geometry, _, depth, intensity, colour = encode_sample(sample(seed, photo=True))
+    blobs = geometry, depth, intensity, colour, template(seed)["descriptor"].tobytes()
     pieces = [blob[at : at + 16] for blob in blobs for at in range(0, len(blob) - 16, 100)]
     return [name.encode(), name.lower().encode(), label.encode() + b"\x19", *pieces]
 
@@ -162,7 +164,8 @@ def test_no_byte_of_a_removed_person_is_left(gallery, path):
     rng, present, gone = random.Random(0), {}, {}
     for seed in range(150):
         name = f"Person-{seed}-{'x' * rng.randrange(40)}."
-        gallery.store_template("key", name, template(seed), gallery.add(name, [sample(seed)]))
+        ids = gallery.add(name, [sample(seed, photo=True)])
+        gallery.store_template("key", name, template(seed), ids)
         present[name] = seed
         if rng.random() < 0.4:
             name = rng.choice(list(present))

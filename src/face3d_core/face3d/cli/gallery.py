@@ -96,7 +96,8 @@ def _show(gallery: "Gallery", config: "Config", name: str, as_json: bool) -> Non
     for info in gallery.sample_info(name):
         yaw, pitch = (round(angle) for angle in view_angles(info.pose))
         place = {"distance": round(math.hypot(*info.pose[:3, 3]), 2), "yaw": yaw, "pitch": pitch}
-        samples.append({"id": info.id, "added": info.added, **place, "frame": info.label})
+        origin = {"kind": "photo" if info.is_photo else "depth", "frame": info.label}
+        samples.append({"id": info.id, "added": info.added, **place, **origin})
     alike, needed = _look_alike(gallery, config, name), config.decision.needed(len(gallery.names()))
     if as_json:
         nearest = alike and {"name": alike.name, "score": round(float(alike.score), 3)}
@@ -106,7 +107,7 @@ def _show(gallery: "Gallery", config: "Config", name: str, as_json: bool) -> Non
     from face3d.cli.main import printable
     from face3d.evaluation.results import Table
 
-    header = ["sample", "added", "metres", "yaw", "pitch", "frame"]
+    header = ["sample", "added", "metres", "yaw", "pitch", "kind", "frame"]
     rows = [[printable(str(value)) for value in sample.values()] for sample in samples]
     print(Table(f"{name}: {len(samples)} sample(s)", header, rows))
     if alike:

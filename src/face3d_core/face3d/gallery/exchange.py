@@ -37,7 +37,8 @@ def export_sample(sample: Sample, path: Path) -> None:
     """The head's points in the camera's frame. A .npy row is x, y, z, intensity, pixel index."""
     points, (head, intensity) = sample.frame.points(), _head(sample)
     if path.suffix.lower() == ".ply":
-        write_ply(path, points[head], greys(intensity), intensity=intensity)
+        colours = greys(intensity) if sample.frame.colour is None else sample.frame.colour[head]
+        write_ply(path, points[head], colours, intensity=intensity)
         return
     with replacing(path) as scratch, scratch.open("wb") as file:
         np.save(file, np.column_stack([points[head], intensity, np.flatnonzero(head)]), False)

@@ -4,6 +4,7 @@ import io
 import struct
 import zipfile
 import zlib
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
@@ -40,7 +41,7 @@ SCHEMA = (
         height INTEGER NOT NULL,
         geometry BLOB NOT NULL,    -- 20 float64: fx, fy, cx, cy, then the 4x4 pose by rows
         checksum INTEGER NOT NULL, -- CRC-32 of geometry
-        depth BLOB,                -- zlib of float32 metres along z; NULL for a photo
+        depth BLOB,                -- zlib of float32 metres along z; for a photo, a model's or NULL
         intensity BLOB,            -- zlib of float32
         colour BLOB                -- zlib of uint8 red, green, blue; photos only
     )""",
@@ -56,7 +57,16 @@ SCHEMA = (
     f"PRAGMA application_id = {APPLICATION_ID}",
     f"PRAGMA user_version = {VERSION}",
 )
-SAMPLE_COLUMNS = "added, captured, label, width, height, geometry, checksum, depth, intensity"
+SAMPLE_COLUMNS = (
+    "added, captured, label, width, height, geometry, checksum, depth, intensity, colour"
+)
+
+
+@dataclass(frozen=True, eq=False)
+class StoredSample(Sample):
+    """A sample out of a gallery. It keeps its date in any other."""
+
+    added: str  # ISO 8601, UTC
 
 
 class Damaged(Exception):
@@ -75,19 +85,25 @@ def decode_name(name: str, checksum: int) -> str:
 
 def encode_sample(sample: Sample) -> tuple[Any, ...]:
     """Values for `SAMPLE_COLUMNS`. Numbers are little-endian, and images go by rows."""
-    frame = sample.frame
+    frame, size = sample.frame, sample.frame.depth.shape
     geometry = np.concatenate([frame.camera.intrinsics, np.ravel(sample.pose)]).astype("<f8")
     images = [frame.depth] if frame.intensity is None else [frame.depth, frame.intensity]
-    sound = geometry.size == 20 and frame.depth.ndim == 2 and frame.depth.size > 0
-    if not sound or images[-1].shape != frame.depth.shape:
+    if geometry.size != 20 or len(size) != 2 or 0 in size or images[-1].shape != size:
         raise Face3dError("a sample needs a 4x4 pose, and depth and intensity of one size")
+    if frame.colour is not None and (frame.colour.shape, frame.colour.dtype) != ((*size, 3), "u1"):
+        raise Face3dError("a sample's colour needs three bytes for each pixel of its depth")
     if not all(np.isfinite(values).all() for values in (geometry, np.array(frame.stamp), *images)):
         raise Face3dError("a sample holds a number that is not finite")
-    depth, intensity, *_ = *(zlib.compress(image.astype("<f4").tobytes()) for image in images), None
-    added = datetime.now(UTC).isoformat(timespec="seconds")
+    now = datetime.now(UTC).isoformat(timespec="seconds")
+    added = sample.added if isinstance(sample, StoredSample) else now
     label = frame.label.encode(errors="replace").decode()
-    place = *frame.depth.shape[::-1], geometry.tobytes(), zlib.crc32(geometry.tobytes())
-    return added, float(frame.stamp), label, *place, depth, intensity
+    place = *size[::-1], geometry.tobytes(), zlib.crc32(geometry.tobytes())
+    pixels = _pack(frame.depth, "<f4"), _pack(frame.intensity, "<f4"), _pack(frame.colour, "u1")
+    return added, float(frame.stamp), label, *place, *pixels
+
+
+def _pack(image: Array | None, kind: str) -> bytes | None:
+    return None if image is None else zlib.compress(image.astype(kind).tobytes())
 
 
 def decode_geometry(geometry: bytes, checksum: int) -> tuple[Camera, Array]:
@@ -97,22 +113,37 @@ def decode_geometry(geometry: bytes, checksum: int) -> tuple[Camera, Array]:
     return Camera(*values[:4]), np.reshape(values[4:], (4, 4))
 
 
-def decode_sample(row: tuple[Any, ...]) -> Sample:
-    _, captured, label, width, height, geometry, checksum, depth, intensity = row
+def decode_sample(row: tuple[Any, ...]) -> StoredSample:
+    added, captured, label, width, height, geometry, checksum, depth, intensity, colour = row
     camera, pose = decode_geometry(geometry, checksum)
-
-    def image(blob: bytes) -> Array:
-        stream = zlib.decompressobj()
-        pixels = stream.decompress(blob, min(4 * width * height, 1 << 26) + 1)
-        if not stream.eof:
-            raise ValueError("wrong length")
-        return np.frombuffer(pixels, "<f4").reshape(height, width).astype(np.float32)
-
     try:
-        images = image(depth), None if intensity is None else image(intensity)
-        return Sample(Frame(*images, camera, float(captured), str(label)), pose)
+        frame = Frame(
+            _unpack(depth, "<f4", (height, width)),
+            None if intensity is None else _unpack(intensity, "<f4", (height, width)),
+            camera,
+            float(captured),
+            str(label),
+            colour=None if colour is None else _unpack(colour, "u1", (height, width, 3)),
+        )
     except (zlib.error, ValueError, TypeError) as error:
         raise Damaged(f"a sample's pixels cannot be read ({error})") from error
+    return StoredSample(frame, pose, decode_date(added))
+
+
+def _unpack(blob: bytes, kind: str, shape: tuple[int, ...]) -> Array:
+    stream = zlib.decompressobj()
+    pixels = stream.decompress(blob, min(4 * shape[0] * shape[1], 1 << 26) + 1)
+    if not stream.eof:
+        raise ValueError("wrong length")
+    return np.frombuffer(pixels, kind).reshape(shape).copy()
+
+
+def decode_date(added: str) -> str:
+    try:
+        datetime.fromisoformat(added)
+    except (ValueError, TypeError) as error:
+        raise Damaged("a sample's date cannot be read") from error
+    return added
 
 
 def encode_template(template: dict[str, Array]) -> tuple[bytes, bytes]:

@@ -19,7 +19,8 @@ from face3d.matching.matcher import Template
 
 logger = logging.getLogger(__name__)
 _NEW_PERSON = "INSERT INTO people (stamp, name, checksum) VALUES (0, ?, ?)"
-_WITH_DEPTH = "person = ? AND typeof(depth) != 'null'"
+_NEW_SAMPLE = f"INSERT INTO samples (person, {stored.SAMPLE_COLUMNS}) VALUES (?{', ?' * 10})"
+_WITH_DEPTH = "person = ? AND typeof(depth) != 'null'"  # what matchers can take
 
 
 class GalleryChanged(Face3dError):
@@ -33,6 +34,7 @@ class SampleInfo:
     captured: float  # the frame's stamp
     label: str
     pose: Array
+    is_photo: bool
 
 
 class Gallery:
@@ -114,13 +116,13 @@ class Gallery:
             return _sample_ids(db, self._find(db, name))
 
     def sample_info(self, name: str) -> list[SampleInfo]:
-        query = (
-            "SELECT id, added, captured, label, geometry, checksum FROM samples WHERE person = ?"
-        )
+        columns = "id, added, captured, label, geometry, checksum, typeof(colour) != 'null'"
+        query = f"SELECT {columns} FROM samples WHERE person = ? ORDER BY id"
         with self._database.transaction() as db:
-            rows = db.execute(query + " ORDER BY id", (self._require(db, name),)).fetchall()
+            rows = db.execute(query, (self._require(db, name),)).fetchall()
             return [
-                SampleInfo(r[0], r[1], r[2], r[3], stored.decode_geometry(*r[4:])[1]) for r in rows
+                SampleInfo(r[0], r[1], r[2], r[3], stored.decode_geometry(*r[4:6])[1], bool(r[6]))
+                for r in rows
             ]
 
     def add(
@@ -134,8 +136,6 @@ class Gallery:
         name, rows = clean_name(name), [stored.encode_sample(sample) for sample in samples]
         if not rows:
             raise Face3dError(f"there is no sample to store for {name}")
-        marks = ", ".join("?" * len(rows[0]))
-        insert = f"INSERT INTO samples (person, {stored.SAMPLE_COLUMNS}) VALUES (?, {marks})"
         with self._database.transaction(write=True) as db:
             if expect_revision not in (None, read_revision(db)):
                 raise GalleryChanged("the gallery changed meanwhile; try again")
@@ -144,7 +144,7 @@ class Gallery:
                 person = db.execute(_NEW_PERSON, stored.encode_name(name)).lastrowid
             if replace:
                 db.execute("DELETE FROM samples WHERE person = ?", (person,))
-            ids = [db.execute(insert, (person, *row)).lastrowid or 0 for row in rows]
+            ids = [db.execute(_NEW_SAMPLE, (person, *row)).lastrowid or 0 for row in rows]
             self._changed(db, person)
         return ids
 
@@ -180,18 +180,14 @@ class Gallery:
 
     def copy_to(self, empty: "Gallery", names: Iterable[str]) -> None:
         """Fill an empty gallery with these people, their dates and every kind of sample."""
-        columns = stored.SAMPLE_COLUMNS + ", colour"
-        select = f"SELECT {columns} FROM samples WHERE person = ? ORDER BY id"
-        insert = (
-            f"INSERT INTO samples (person, {columns}) VALUES (?, ?{', ?' * columns.count(',')})"
-        )
+        select = f"SELECT {stored.SAMPLE_COLUMNS} FROM samples WHERE person = ? ORDER BY id"
         with empty._database.transaction(write=True) as target:
             empty._index(target)
             for name in map(self.require, names):
                 with self._database.transaction() as db:  # one each, so that writers are not kept
                     rows = db.execute(select, (self._require(db, name),)).fetchall()
                 person = target.execute(_NEW_PERSON, stored.encode_name(name)).lastrowid
-                target.executemany(insert, [(person, *row) for row in rows])
+                target.executemany(_NEW_SAMPLE, [(person, *row) for row in rows])
                 empty._changed(target, person)
 
     def descriptors(self, key: str) -> dict[str, Array]:
