@@ -31,10 +31,12 @@ def aligned_chip(sample: Sample, embedder: Embedder) -> Array | None:
 def exposed(chip: Array) -> Array | None:
     """From 0 to 255, as a photo would be. None if the face is unlit."""
     middle = slice(round(0.3 * len(chip)), round(0.7 * len(chip)))
-    dark, bright = np.percentile(chip[middle, middle], (1, 95))
+    # np.percentile and numpy's power would take a quarter of a portrait's time.
+    shades = np.sort(chip[middle, middle], axis=None)
+    dark, bright = np.interp((0.01, 0.95), np.linspace(0, 1, len(shades)), shades).tolist()
     if not bright - max(dark, 0) > 0.02 * abs(bright):
         return None
-    return np.asarray(255 * np.clip(chip * (_SKIN / bright), 0, 1) ** _GAMMA, np.float32)
+    return np.asarray(255 * cv2.pow(np.clip(chip * (_SKIN / bright), 0, 1), _GAMMA), np.float32)
 
 
 def similarity(source: Array, target: Array) -> Array:

@@ -8,17 +8,19 @@ import cv2
 import numpy as np
 
 from face3d.frame import Array, Sample
+from face3d.jit import kernel
 from face3d.matching.chip import exposed, similarity
 from face3d.matching.embedder import Embedder
 from face3d.raster import grid_triangles, rasterise
 from face3d.registration.cylinder import COLUMNS, ROWS, roll_up
 from face3d.registration.maps import RELIEF, WEIGHT, shading
 from face3d.registration.mean_face import LANDMARKS, UNROLLED
-from face3d.registration.rigid import invert, make_pose, transform, turn, view_angles
+from face3d.registration.rigid import make_pose, transform, turn, view_angles
 
 _PIVOT = np.array([0.0, 0.02, -0.03])  # stays in its place in the chip
 _BACKDROP = -0.1  # metres; hair and whatever else lies round the face is put at this z
 _MESH = np.s_[::2, ::2]
+_NORMALS = UNROLLED[_MESH][..., 1:].reshape(-1, 3).astype(float)
 
 
 def portrait(
@@ -36,22 +38,21 @@ def portrait(
     cells = (embedder.landmarks + 0.5) * side / embedder.size - 0.5
     (zoom, _, left), (_, _, top) = similarity(embedder.anchors(LANDMARKS)[:, :2] * (1, -1), cells)
 
-    x, y, z = transform(to_view, _surface(maps)).reshape(-1, 3).T
-    normals = UNROLLED[_MESH][..., 1:].reshape(-1, 3)
     # The lamp moves with the camera, so the face is lit again from the new view.
-    relight = shading(normals @ rotation[2]) / shading(normals @ sample.view)
-    vertices = np.column_stack([left + zoom * x, top - zoom * y, 1 + z, relight])
-    drawn = np.full((side, side, 2), (1 + _BACKDROP, 1), np.float32)
-    rasterise(vertices.astype(np.float32), grid_triangles(ROWS // 2, COLUMNS // 2), drawn)
+    relight = shading(_NORMALS @ rotation[2]) / shading(_NORMALS @ sample.view)
+    # From the face to the chip's cells, and a nearness that is above 0.
+    to_cells = make_pose(np.diag([zoom, -zoom, 1.0]), (left, top, 1.0)) @ to_view
+    vertices = np.column_stack([transform(to_cells, _surface(maps)), relight.astype(np.float32)])
+    drawn = np.empty((side, side, 2), np.float32)
+    drawn[..., 0], drawn[..., 1] = 1 + _BACKDROP, 1
+    rasterise(vertices, grid_triangles(ROWS // 2, COLUMNS // 2), drawn)
     nearness, gain = cv2.split(cv2.GaussianBlur(drawn, (0, 0), 0.9))
 
-    v, u = np.indices((side, side), np.float32)
-    points = np.stack([(u - left) / zoom, (top - v) / zoom, nearness - 1], axis=-1)
-    pixels = frame.camera.project(transform(sample.pose @ invert(to_view), points))
+    pixels = _seen_at(nearness, sample.pose @ np.linalg.inv(to_cells), frame.camera.intrinsics)
     size, image = (embedder.size,) * 2, frame.intensity
     if (shrink := 1 / (2 * zoom * sample.pixel_size)) > 1.3:  # it would alias
         image = cv2.GaussianBlur(image, (0, 0), 0.4 * shrink)
-    places = cv2.resize(pixels.astype(np.float32), size)
+    places = cv2.resize(pixels, size)
     chip = cv2.remap(image, places, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
     return exposed(chip * cv2.resize(gain, size))
 
@@ -60,4 +61,19 @@ def _surface(maps: Array) -> Array:
     """The face's own smoothed shape. What is hidden follows the other side, or else the mean."""
     sums = np.stack([maps[RELIEF] * maps[WEIGHT], maps[WEIGHT]], axis=-1)
     relief, weight = cv2.split(cv2.GaussianBlur(sums + 0.1 * sums[:, ::-1], (0, 0), 1.5))
-    return roll_up(UNROLLED[..., 0] + relief / (weight + 0.01))[_MESH]
+    return roll_up(UNROLLED[..., 0] + relief / (weight + 0.01))[_MESH].reshape(-1, 3)
+
+
+@kernel
+def _seen_at(nearness: Array, to_camera: Array, lens: tuple[float, float, float, float]) -> Array:
+    """The pixel in the frame that each cell shows."""
+    pixels = np.empty((*nearness.shape, 2), np.float32)
+    m = to_camera
+    for v in range(nearness.shape[0]):
+        for u in range(nearness.shape[1]):
+            near = nearness[v, u]
+            x = m[0, 0] * u + m[0, 1] * v + m[0, 2] * near + m[0, 3]
+            y = m[1, 0] * u + m[1, 1] * v + m[1, 2] * near + m[1, 3]
+            z = m[2, 0] * u + m[2, 1] * v + m[2, 2] * near + m[2, 3]
+            pixels[v, u, 0], pixels[v, u, 1] = x / z * lens[0] + lens[2], y / z * lens[1] + lens[3]
+    return pixels

@@ -4,6 +4,7 @@ Its parts are laid out so that the sum over a gallery holds what is needed to te
 likeness is there, at a cost that does not grow with the gallery.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 
@@ -24,44 +25,54 @@ HAS_DESCRIPTOR, HAS_SHAPE, HAS_EMBEDDING, SQUARE = range(384, 388)
 
 # Yaw and pitch from which an enrolled face is drawn: those of the portraits that will come.
 _ENROLLED_VIEWS = ((0, 0), (0, 0), (30, 0), (-30, 0), (0, 14), (0, -14))
+_Sitting = tuple[Sample, tuple[float, float] | None]  # for one portrait: a look, and its angles
 
 
 def probe_signature(looks: Sequence[Sample], embedder: Embedder | None) -> Array:
-    pair = looks[-1], looks[len(looks) // 2]
-    chips = [portrait(look, appearance(look).maps, embedder) for look in pair] if embedder else []
-    return _signature(looks, chips, embedder)
+    return _signature(looks, [(looks[-1], None), (looks[len(looks) // 2], None)], embedder)
 
 
 def enrolled_signature(samples: Sequence[Sample], embedder: Embedder | None) -> Array:
     """Each view is drawn twice, from the samples that are nearest to it and not yet much used."""
-    lit, chips = _lit(samples), []
-    uses = np.zeros(len(lit))
-    if embedder is not None and lit:
-        views = np.array([sample.view for sample in lit])
+    sittings: list[_Sitting] = []
+    if lit := _lit(samples):
+        views, uses = np.array([sample.view for sample in lit]), np.zeros(len(lit))
         for angles in _ENROLLED_VIEWS:
             for _ in range(2):
                 best = int((views @ turn(*angles)[2] - 0.05 * uses).argmax())
                 uses[best] += 1
-                chips.append(portrait(lit[best], appearance(lit[best]).maps, embedder, angles))
-    return _signature(samples, chips, embedder)
+                sittings.append((lit[best], angles))
+    return _signature(samples, sittings, embedder)
 
 
 def _signature(
-    samples: Sequence[Sample], chips: list[Array | None], embedder: Embedder | None
+    samples: Sequence[Sample], sittings: list[_Sitting], embedder: Embedder | None
 ) -> Array:
     vector = np.zeros(SQUARE + 1, np.float32)
     vector[SHAPE], vector[HAS_SHAPE] = shape_descriptor([appearance(s) for s in samples]), 1
     if lit := _lit(samples):
         vector[DESCRIPTOR] = unit(np.sum([appearance(s).descriptor for s in lit], axis=0))
         vector[HAS_DESCRIPTOR] = 1
-    # The network's errors differ between a chip and its mirror image, so every other one is turned.
-    drawn = [chip[:, :: (-1) ** i] for i, chip in enumerate(chips) if chip is not None]
-    if embedder is not None and drawn:
+    if embedder is not None and (embedding := _mean_embedding(sittings, embedder)) is not None:
         mean, matrix = _whitening()
-        embedding = np.mean([unit(row) for row in embedder(np.array(drawn))], axis=0)
         vector[EMBEDDING], vector[HAS_EMBEDDING] = (embedding - mean) @ matrix, 1
         vector[SQUARE] = vector[EMBEDDING] @ vector[EMBEDDING]
     return vector
+
+
+def _mean_embedding(sittings: list[_Sitting], embedder: Embedder) -> Array | None:
+    """None if no portrait can be drawn. What repeats is drawn and embedded once."""
+    chips = {
+        (sample, angles): chip
+        for sample, angles in dict.fromkeys(sittings)
+        if (chip := portrait(sample, appearance(sample).maps, embedder, angles)) is not None
+    }
+    # The network's errors differ between a chip and its mirror image, so every other one is turned.
+    counts = Counter((each, (-1) ** i) for i, each in enumerate(sittings) if each in chips)
+    if not counts:
+        return None
+    rows = embedder(np.array([chips[each][:, ::side] for each, side in counts]))
+    return np.asarray(np.average([*map(unit, rows)], axis=0, weights=[*counts.values()]))
 
 
 def _lit(samples: Sequence[Sample]) -> list[Sample]:
