@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from face3d import weights
-from face3d.frame import Array, Box, Frame, Sample
+from face3d.frame import Array, Box, Camera, Frame, Sample
 from face3d.jit import kernel
 from face3d.registration.rigid import advance, invert, solve, transform
 
@@ -56,9 +56,13 @@ def refine(frame: Frame, pose: Array, shape: Array | None = None) -> Fit:
 
 
 def sample_at(frame: Frame, pose: Array) -> Sample:
+    return Sample(frame.crop(head_box(frame.camera, pose)), pose)
+
+
+def head_box(camera: Camera, pose: Array) -> Box:
     centre = np.maximum(transform(pose, HEAD_CENTRE), (-np.inf, -np.inf, 0.05))
-    (u, v), half = frame.camera.project(centre), int(HEAD_RADIUS * frame.camera.fx / centre[2])
-    return Sample(frame.crop((int(u) - half, int(v) - half, 2 * half + 1, 2 * half + 1)), pose)
+    (u, v), half = camera.project(centre), int(HEAD_RADIUS * camera.fx / centre[2])
+    return int(u) - half, int(v) - half, 2 * half + 1, 2 * half + 1
 
 
 def face_box(frame: Frame, pose: Array) -> Box:
