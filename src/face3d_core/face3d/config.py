@@ -16,8 +16,21 @@ from face3d.io.files import about, read_yaml
 from face3d.io.sensor import SensorSettings
 from face3d.matching.embedding_settings import EmbeddingSettings
 from face3d.matching.thesis_settings import ThesisSettings
+from face3d.photos.settings import PhotoSettings
 from face3d.settings import Settings
 from face3d.tracking_settings import TrackingSettings
+
+Method = Literal[
+    "fused",
+    "colored_icp",
+    "projection_25d",
+    "embedding_svm",
+    "pointnet",
+    "pointnet2",
+    "pointconv",
+    "vgg16",
+    "resnet50",
+]
 
 
 def default_gallery() -> Path:
@@ -25,15 +38,14 @@ def default_gallery() -> Path:
 
 
 class Config(Settings):
-    method: Literal["fused", "colored_icp", "projection_25d", "embedding_svm"] = Field(
-        "fused", description="The recognition method."
-    )
+    method: Method = Field("fused", description="The recognition method.")
     gallery: Path = Field(default_factory=default_gallery, description="The gallery file.")
     sensor: SensorSettings = SensorSettings()
     decision: DecisionSettings = DecisionSettings()
     tracking: TrackingSettings = TrackingSettings()
     thesis: ThesisSettings = ThesisSettings()
     embedding: EmbeddingSettings = EmbeddingSettings()
+    photos: PhotoSettings = PhotoSettings()
 
     @field_validator("gallery")
     @classmethod

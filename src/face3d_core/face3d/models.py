@@ -3,6 +3,7 @@
 import bz2
 import hashlib
 import os
+import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -17,6 +18,10 @@ DLIB_EMBEDDING = "dlib_face_recognition_resnet_model_v1.dat"
 DLIB_LANDMARKS = "shape_predictor_5_face_landmarks.dat"
 SFACE = "face_recognition_sface_2021dec.onnx"
 MTCNN = ("pnet.pt", "rnet.pt", "onet.pt")
+YUNET = "face_detection_yunet_2023mar.onnx"
+HAAR_FRONTAL, HAAR_PROFILE = "haarcascade_frontalface_alt.xml", "haarcascade_profileface.xml"
+HEAD_MODEL = "ict_facekit.npz"
+VGG16, RESNET50 = "vgg16.tv_in1k.safetensors", "resnet50.a1_in1k.safetensors"
 
 _CHUNK = 1 << 16
 _TIMEOUT = 30.0  # seconds of silence from a server
@@ -29,10 +34,14 @@ class Model:
     url: str
     size: int  # this and the checksum are the file's once it is unpacked
     sha256: str
+    twin: "Model | None" = None  # another file that serves as well, and is never fetched
 
 
 _DLIB = "https://github.com/davisking/dlib-models/raw/fd81b6308a6a73d4ce08859eb2f4b628a21e27a2"
 _MTCNN = "https://github.com/timesler/facenet-pytorch/raw/787da06156087cd6b616fe6608213722bddc30cd"
+_HAAR = "https://raw.githubusercontent.com/opencv/opencv/4.11.0/data/haarcascades"
+_ICT = "https://raw.githubusercontent.com/ICT-VGL/ICT-FaceKit"
+_TIMM = "https://huggingface.co/timm"
 CATALOGUE = (
     Model(
         DLIB_EMBEDDING,
@@ -76,6 +85,52 @@ CATALOGUE = (
         38_696_353,
         "0ba9fbfa01b5270c96627c4ef784da859931e02f04419c829e83484087c34e79",
     ),
+    Model(
+        YUNET,
+        "photos",
+        f"https://huggingface.co/opencv/face_detection_yunet/resolve/main/{YUNET}",
+        232_589,
+        "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4",
+        twin=Model(
+            "yunet_n_dynamic.onnx",
+            "photos",
+            "https://github.com/ShiqiYu/libfacedetection.train",
+            322_906,
+            "104ee26c71d5c270ce79a6b3dced91c91013260d29a6bf18f9296c5b8c4c2b12",
+        ),
+    ),
+    Model(
+        HEAD_MODEL, "photos", f"{_ICT}/da5f95a607f5e6b37755b38d3385d7f2853732e5/FaceXModel", 0, ""
+    ),
+    Model(
+        HAAR_FRONTAL,
+        "haar",
+        f"{_HAAR}/{HAAR_FRONTAL}",
+        676_709,
+        "6281df13459cc218ff047d02b2ae3859b12ff14a93ffe8952f7b33fad7b9697b",
+    ),
+    Model(
+        HAAR_PROFILE,
+        "haar",
+        f"{_HAAR}/{HAAR_PROFILE}",
+        828_514,
+        "b39a4a3be45539db146a7fc1d3e761a292c196eb88421185e6a615b3055e612d",
+    ),
+    Model(
+        VGG16,
+        "vgg16",
+        f"{_TIMM}/vgg16.tv_in1k/resolve/b8d8aa2dd860af9233c8c67385a8097fd6c35d3f/model.safetensors",
+        553_432_986,
+        "57b026918159a6bf9faf8405c3a551903768e7138989d9c6224a14227203fad8",
+    ),
+    Model(
+        RESNET50,
+        "resnet50",
+        f"{_TIMM}/resnet50.a1_in1k/resolve/767268603ca0cb0bfe326fa87277f19c419566ef"
+        "/model.safetensors",
+        102_469_840,
+        "773525d5821de224f8f30c33377b7a795d7863e08522698200d3217d3f2a41bb",
+    ),
 )
 
 # Packages that hold copies, and the folder in each. They are never imported.
@@ -90,7 +145,9 @@ def models_folder() -> Path:
 
 def find_model(name: str) -> Path | None:
     """The model file called `name`. When FACE3D_MODELS is set, no other folder is searched."""
-    return next((folder / name for folder in _folders() if (folder / name).is_file()), None)
+    names = [name, *(model.twin.name for model in CATALOGUE if model.name == name and model.twin)]
+    paths = (folder / each for folder in _folders() for each in names)
+    return next((path for path in paths if path.is_file()), None)
 
 
 def require_model(name: str) -> Path:
@@ -142,6 +199,7 @@ def _folders() -> Iterator[Path]:
     yield models_folder()
     if os.environ.get("FACE3D_MODELS"):
         return
+    yield Path(sys.prefix) / "share" / "face3d" / "models"
     for package, folder in _PACKAGES.items():
         spec = find_spec(package)
         if spec is not None and spec.origin is not None:

@@ -8,19 +8,20 @@ from face3d.frame import Array, Frame
 from face3d.io.clouds import CloudProjector
 from face3d.io.files import about, read_bytes, visible_entries
 from face3d.io.pcd import read_pcd
+from face3d.io.photos import PREVIEW, is_photo, read_photos
 from face3d.io.ply import read_ply
 from face3d.io.point_table import MAX_BYTES
-from face3d.io.recording import DEPTH, RATE, is_recording, read_recording
+from face3d.io.recording import DEPTH, INTENSITY, RATE, is_recording, read_recording
 from face3d.io.sensor import SensorSettings
 from face3d.io.stream import Entry, Frames
 
 _CLOUDS = {".pcd": read_pcd, ".ply": read_ply}
 _BAGS = (".mcap", ".db3", ".zstd")
-_PHOTOS = (".jpg", ".jpeg", ".png", ".heic", ".webp", ".bmp", ".tif", ".tiff")
+_VIDEOS = (".mov", ".mp4", ".m4v", ".avi", ".mkv", ".webm")
 
 
 def read_frames(path: Path | str, sensor: SensorSettings | None = None) -> Frames:
-    """The frames of a recording, one of its depth images, a rosbag2, or PCD or PLY files."""
+    """The frames of a recording, one of its depth images, a rosbag2, clouds or photos."""
     path, sensor = Path(path).expanduser(), (sensor or SensorSettings()).with_preset()
     with about(path):
         path.stat()
@@ -31,6 +32,8 @@ def read_frames(path: Path | str, sensor: SensorSettings | None = None) -> Frame
         from face3d.io.bag import read_bag
 
         return read_bag(path, sensor)
+    if kind == "photos":
+        return read_photos(path, [file for file in _files(path) if is_photo(file)])
     if kind == "clouds":
         files = [file for file in _files(path) if file.suffix.lower() in _CLOUDS]
         entries = [
@@ -44,13 +47,16 @@ def read_frames(path: Path | str, sensor: SensorSettings | None = None) -> Frame
 
 
 def source_kind(path: Path) -> str | None:
-    """One of "recording", "bag" and "clouds", going by the names of files."""
+    """One of "recording", "bag", "clouds" and "photos", going by the names of files."""
     if is_recording(path) if path.is_dir() else path.name.lower().endswith(DEPTH):
         return "recording"
-    suffixes = {file.suffix.lower() for file in _files(path)}
+    files = _files(path)
+    suffixes = {file.suffix.lower() for file in files}
     if suffixes & set(_BAGS) or (path / "metadata.yaml").is_file():
         return "bag"
-    return "clouds" if suffixes & _CLOUDS.keys() else None
+    if suffixes & _CLOUDS.keys():
+        return "clouds"
+    return "photos" if any(map(is_photo, files)) else None
 
 
 def sources_in(folder: Path) -> list[Path]:
@@ -58,10 +64,14 @@ def sources_in(folder: Path) -> list[Path]:
     with about(folder):
         bags = [file for file in _files(folder) if file.suffix.lower() in _BAGS]
         stems = {file.stem.rstrip("0123456789") for file in bags}
-        if source_kind(folder) and (len(stems) < 2 or (folder / "metadata.yaml").exists()):
-            return [folder]
+        kind = source_kind(folder)
         inside = visible_entries(folder) if folder.is_dir() else []
-        return [path for path in inside if source_kind(path)] or [folder]
+        if kind == "photos":
+            return [folder, *(path for path in inside if path.is_dir() and source_kind(path))]
+        if kind and (len(stems) < 2 or (folder / "metadata.yaml").exists()):
+            return [folder]
+        takes = [path for path in inside if path.is_dir() or not is_photo(path)]
+        return [path for path in takes if source_kind(path)] or [folder]
 
 
 def read_cloud(path: Path) -> dict[str, Array]:
@@ -75,17 +85,22 @@ def _cloud_frame(path: Path, sensor: SensorSettings, stamp: float, in_folder: bo
 
 
 def _files(path: Path) -> list[Path]:
-    return (
-        [entry for entry in visible_entries(path) if entry.is_file()] if path.is_dir() else [path]
-    )
+    """Those of a folder, less the meshes that `face3d reconstruct` wrote among its photos."""
+    if not path.is_dir():
+        return [path]
+    files = [entry for entry in visible_entries(path) if entry.is_file()]
+    meshes = {file.name.removesuffix(PREVIEW) for file in files if file.name.endswith(PREVIEW)}
+    return [file for file in files if is_photo(file) or file.stem not in meshes]
 
 
 def _why_not(path: Path) -> str:
-    if any(file.suffix.lower() in _PHOTOS for file in _files(path)):
-        return f"photos have no depth; a recording has camera_info.yaml and <stem>{DEPTH}"
+    if any(file.name.lower().endswith(INTENSITY) for file in _files(path)):
+        return f"intensity has no depth; a recording has camera_info.yaml and <stem>{DEPTH}"
+    if path.suffix.lower() in _VIDEOS:
+        return "is a video; save some of its frames as photos"
     if path.suffix.lower() == ".bag":
         return "is a ROS 1 bag; convert it with rosbags-convert"
     inside = [p for p in visible_entries(path) if source_kind(p)] if path.is_dir() else []
     if inside:
         return f"holds no frames itself; name the sources in it, such as {inside[0]}"
-    return "is not a recording folder, a rosbag2 (MCAP or sqlite3), a PCD or a PLY"
+    return "is not a recording folder, a rosbag2 (MCAP or sqlite3), a PCD, a PLY or photos"

@@ -27,6 +27,7 @@ class Frames:
     source: str
     count: int  # as the source's index has it, bad frames included; 0 if it is not known
     entries: Callable[[float], Iterable[Entry]]  # may leave out those before the stamp it is given
+    stills: bool = False  # photos, of which none follows from the one before
 
     def __iter__(self) -> Iterator[Frame]:
         good = bad = 0
@@ -36,7 +37,7 @@ class Frames:
                 frame = entry.load()
             except Face3dError as error:
                 bad += 1
-                if bad <= _MOST_WARNINGS:
+                if bad <= _MOST_WARNINGS or self.stills:
                     causes.append(str(error))
                 continue
             self._warn(causes)
@@ -62,8 +63,9 @@ class Frames:
                 if entry.stamp is not None and entry.stamp >= start:
                     yield entry
 
-        return Frames(self.source, 0, entries)
+        return Frames(self.source, 0, entries, self.stills)
 
     def _warn(self, causes: list[str]) -> None:
+        kind = "photo" if self.stills else "frame"
         while causes:
-            logger.warning("%s: skipped a frame: %s", self.source, causes.pop(0))
+            logger.warning("%s: skipped a %s: %s", self.source, kind, causes.pop(0))

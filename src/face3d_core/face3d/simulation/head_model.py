@@ -2,11 +2,12 @@
 
 import json
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
 
+from face3d import models
 from face3d.errors import Face3dError
 from face3d.frame import Array
 from face3d.registration.rigid import best_fit, transform
@@ -79,6 +80,14 @@ class HeadModel:
             if weight := weights.get(name.split("_")[0]):
                 total += np.float32(weight) * offset
         return total
+
+
+def installed_head_model() -> HeadModel:
+    """The one that `face3d models fetch photos` gets. It is read once."""
+    return _load_once(models.require_model(models.HEAD_MODEL))
+
+
+_load_once = cache(HeadModel.load)
 
 
 def _read_folder(folder: Path) -> dict[str, Array]:
