@@ -3,6 +3,8 @@
 Usage: python -m training.descriptor
 """
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 from torch import nn
@@ -71,10 +73,10 @@ def look_alikes(descriptors: torch.Tensor) -> torch.Tensor:
     return torch.tensor(list(chosen)[:PEOPLE])
 
 
-def main() -> None:
-    maps = load_maps()
-    torch.manual_seed(0)
-    network = Describer()
+def identity_loss(
+    maps: torch.Tensor, describe: Callable[[torch.Tensor, int], torch.Tensor]
+) -> Callable[[int], torch.Tensor]:
+    """Each step's loss. `describe` gives unit vectors for that step's batch of packed maps."""
     who = torch.arange(PEOPLE).repeat_interleave(LOOKS)
     same, itself = who[:, None] == who[None], torch.eye(len(who), dtype=torch.bool)
 
@@ -84,17 +86,27 @@ def main() -> None:
         torch.manual_seed(step)
         people = torch.randperm(len(maps))[:PEOPLE] if step < 500 else look_alikes(latest)
         views = torch.rand(PEOPLE, VIEWS).argsort(dim=1)[:, :LOOKS]
-        # A whole batch goes without intensity, since a gallery is compared like with like.
-        with_shade = torch.full((len(who),), step % 5 > 0)
-        batch = augment(maps[people[:, None], views].flatten(0, 1), with_shade, LOOKS)
-        vectors = network(misalign(batch))
+        vectors = describe(maps[people[:, None], views].flatten(0, 1), step)
         latest[people] = functional.normalize(vectors.detach().view(PEOPLE, LOOKS, SIZE).sum(dim=1))
         logits = vectors @ vectors.T / 0.04
         others = logits.masked_fill(same, -1e4).logsumexp(dim=1, keepdim=True)
         # The offset asks for more than a lead within the batch: strangers are many more.
         return functional.softplus(others - logits + 2.0)[same & ~itself].mean()
 
-    fit("descriptor", network, loss, STEPS, (3, ROWS, COLUMNS // 2))
+    return loss
+
+
+def main() -> None:
+    maps = load_maps()
+    torch.manual_seed(0)
+    network = Describer()
+
+    def describe(packed: torch.Tensor, step: int) -> torch.Tensor:
+        # A whole batch goes without intensity, since a gallery is compared like with like.
+        with_shade = torch.full((len(packed),), step % 5 > 0)
+        return network(misalign(augment(packed, with_shade, LOOKS)))
+
+    fit("descriptor", network, identity_loss(maps, describe), STEPS, (3, ROWS, COLUMNS // 2))
 
 
 if __name__ == "__main__":

@@ -107,9 +107,11 @@ def report(table: str, cases: list[Case], names: list[str]) -> None:
         )
 
 
-def calibrate(file: str, tables: dict[str, tuple[list[str], list[Case]]]) -> None:
+def calibrate(
+    file: str, tables: dict[str, tuple[list[str], list[Case]]], keep_others: bool = False
+) -> None:
     """Print each table's held-out figures, and write its weights."""
-    fitted = {}
+    fitted = json.loads((WEIGHTS / file).read_text(encoding="utf-8")) if keep_others else {}
     for table, (names, cases) in tables.items():
         report(table, cases, names)
         fitted[table] = dict(

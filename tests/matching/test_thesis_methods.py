@@ -14,11 +14,11 @@ from face3d.frame import Sample
 from face3d.gallery.store import Gallery
 from face3d.io.sources import read_frames
 from face3d.matching.colored_icp import ColoredIcp
-from face3d.matching.registration_method import representatives, spread_over
+from face3d.matching.registration_method import Look, representatives
+from face3d.matching.thesis_samples import spread_over
 from face3d.matching.thesis_settings import ThesisSettings
 from face3d.onnx_graph import Graph
 from face3d.pipeline import Pipeline
-from face3d.registration.pairwise import Prepared
 from face3d.registration.rigid import view_angles
 from tests.people import enrol, names, recorded, without_intensity
 
@@ -137,7 +137,8 @@ def test_a_copy_of_a_chosen_sample_is_chosen_last():
 def test_people_who_fit_badly_leave_the_search(elimination, tried, known):
     method = ColoredIcp(ThesisSettings(elimination=elimination))
     templates = {name: method.template(samples) for name, samples in known.items()}
-    trials = method.search(Prepared(known["ada"][templates["ada"]["samples"][0]]), templates)
+    look = Look(known["ada"][templates["ada"]["samples"][0]], method.settings)
+    trials = method.search(look, templates)
     assert (len(trials["ada"]), len(trials["ben"])) == (5, tried)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from face3d.frame import Array
 from face3d.matching.matcher import Template
-from face3d.matching.registration_method import RegistrationMethod, Trial, trial
+from face3d.matching.registration_method import Look, RegistrationMethod, Trial, trial
 from face3d.matching.thesis_settings import ThesisSettings
 from face3d.registration.cloud import SCALES, moved
 from face3d.registration.icp import register
@@ -26,7 +26,7 @@ class ColoredIcp(RegistrationMethod):
             for scale, cloud in zip(SCALES, face.levels, strict=True)
         }
 
-    def search(self, probe: Prepared, templates: Mapping[str, Template]) -> dict[str, list[Trial]]:
+    def search(self, probe: Look, templates: Mapping[str, Template]) -> dict[str, list[Trial]]:
         """Models move and the probe is the target, so that one face is prepared and not many."""
         trials: dict[str, list[Trial]] = {name: [] for name in templates}
         best = dict.fromkeys(templates, 0.0)
@@ -38,7 +38,7 @@ class ColoredIcp(RegistrationMethod):
                     continue
                 levels = tuple(templates[name][f"cloud_{model}_{scale}"] for scale in SCALES)
                 fit = register(levels, probe.target, self.geometric_weight, poses[name])
-                if (found := trial(fit, templates[name], model, probe.scan)) is not None:
+                if (found := trial(fit, templates[name], model, probe.conditions)) is not None:
                     trials[name].append(found)
                     if found.similarity > best[name]:
                         best[name], poses[name] = found.similarity, fit.pose

@@ -1,24 +1,20 @@
 """Turns aligned face chips into embeddings, with dlib's network or a user's ONNX file."""
 
-import hashlib
-import logging
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from platformdirs import user_cache_path
 
 from face3d import models
 from face3d.detection.anchors import EYE_CORNERS_AND_NOSE, EYES_NOSE_AND_MOUTH, Anchors, locate
 from face3d.errors import Face3dError
 from face3d.frame import Array
 from face3d.matching import dlib_network
+from face3d.matching.converted import converted, fingerprint
 from face3d.matching.embedding_settings import EmbeddingSettings, Network
 from face3d.onnx_graph import open_session
-
-logger = logging.getLogger(__name__)
 
 FETCHED = {"dlib": models.DLIB_EMBEDDING, "sface": models.SFACE}
 _CONVERSION = 1  # goes up when `dlib_network.convert` gives another model
@@ -108,25 +104,16 @@ def load_embedder(settings: EmbeddingSettings) -> Embedder | None:
 
 @lru_cache(maxsize=2)  # pipelines in one process share a network, until its file changes
 def _load(network: Network, path: Path, raw_pixels: bool, _changed: int) -> Embedder:
-    with path.open("rb") as file:
-        key = f"{network}-{hashlib.file_digest(file, 'sha256').hexdigest()[:16]}"
+    key = f"{network}-{fingerprint(path)}"
     try:
-        session = _converted(path, key) if network == "dlib" else open_session(path)
+        if network == "dlib":
+            session = converted(
+                f"{key}-{_CONVERSION}", lambda: dlib_network.convert(path.read_bytes())
+            )
+        else:
+            session = open_session(path)
         embedder = Embedder(network, session, key + "-raw" * raw_pixels, raw_pixels)
     except Exception as error:  # onnxruntime's errors share no other base
         cause = " ".join(str(error).split())
         raise Face3dError(f"{path} is not a usable {network} network: {cause}") from error
     return embedder
-
-
-def _converted(path: Path, key: str) -> Any:
-    cached = user_cache_path("face3d") / "networks" / f"{key}-{_CONVERSION}.onnx"
-    try:
-        return open_session(cached)
-    except Exception:  # noqa: BLE001 - not there yet, or damaged
-        model = dlib_network.convert(path.read_bytes())
-    try:
-        models.write_atomically(cached, [model])
-    except OSError as error:
-        logger.debug("the converted network is not kept: %s", error)
-    return open_session(model)

@@ -4,9 +4,11 @@ from face3d.config import Config
 from face3d.detection.finder import Finder
 from face3d.matching.matcher import Matcher
 
+_FIRST_THESIS = ("colored_icp", "projection_25d", "embedding_svm")  # it finds faces in 2D
+
 
 def make_finder(config: Config) -> Finder:
-    if config.method == "fused":
+    if config.method not in _FIRST_THESIS:
         from face3d.detection.depth_finder import DepthFinder
 
         return DepthFinder()
@@ -32,6 +34,14 @@ def make_matcher(config: Config) -> Matcher:
         from face3d.matching.embedding_svm import EmbeddingSvm
 
         return EmbeddingSvm(config.embedding)
+    if config.method in ("pointnet", "pointnet2", "pointconv"):
+        from face3d.matching.point_network import PointNetwork
+
+        return PointNetwork(config.method)
+    if config.method in ("vgg16", "resnet50"):
+        from face3d.matching.imagenet import ImageNetFeatures
+
+        return ImageNetFeatures(config.method)
     from face3d.matching.fused import Fused
 
     return Fused(config.embedding)

@@ -6,7 +6,7 @@ import numpy as np
 
 from face3d.frame import Array
 from face3d.matching.matcher import Template
-from face3d.matching.registration_method import RegistrationMethod, Trial, trial
+from face3d.matching.registration_method import Look, RegistrationMethod, Trial, trial
 from face3d.matching.thesis_settings import ThesisSettings
 from face3d.registration.cloud import SCALES
 from face3d.registration.icp import register
@@ -30,15 +30,15 @@ class Projection25d(RegistrationMethod):
             f"cloud_{scale}": cloud for scale, cloud in canonical
         }
 
-    def search(self, probe: Prepared, templates: Mapping[str, Template]) -> dict[str, list[Trial]]:
+    def search(self, probe: Look, templates: Mapping[str, Template]) -> dict[str, list[Trial]]:
         return {name: self._compare(probe, template) for name, template in templates.items()}
 
-    def _compare(self, probe: Prepared, template: Template) -> list[Trial]:
+    def _compare(self, probe: Look, template: Template) -> list[Trial]:
         """One registration serves all of a person's models."""
         canonical = tuple(template[f"cloud_{scale}"] for scale in _SCALES)
         image = project(probe.scan.grid, invert(register(canonical, probe.target).pose))
         trials = (
-            trial(difference(theirs, image), template, model, probe.scan)
+            trial(difference(theirs, image), template, model, probe.conditions)
             for model, theirs in enumerate(template["images"])
         )
         return [found for found in trials if found is not None]

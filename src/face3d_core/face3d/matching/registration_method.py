@@ -15,16 +15,15 @@ from face3d.matching.appearance import appearance, unit
 from face3d.matching.matcher import Template
 from face3d.matching.people import People
 from face3d.matching.score_tables import Terms
-from face3d.matching.thesis_score import Conditions, cues, registration_terms
+from face3d.matching.thesis_samples import chosen_places
+from face3d.matching.thesis_score import Conditions, cues, ranking_only, registration_terms
 from face3d.matching.thesis_settings import ThesisSettings
 from face3d.registration.agreement import Agreement
 from face3d.registration.icp import register
 from face3d.registration.pairwise import Prepared
-from face3d.registration.preprocess import Scan
 
-MOST_SAMPLES = 15  # that a person's models are chosen from
 _USUAL_SHADE = 0.8  # stands in where there is no intensity to compare
-_VERSION = 1  # of the templates
+_VERSION = 2  # of the templates
 
 
 @dataclass(frozen=True)
@@ -34,6 +33,15 @@ class Trial:
     sample: int  # the model's place among the person's samples
     similarity: float
     terms: Terms
+
+
+class Look(Prepared):
+    """A prepared face that knows how it was captured."""
+
+    def __init__(self, sample: Sample, settings: ThesisSettings) -> None:
+        super().__init__(sample, settings)
+        scan = self.scan
+        self.conditions = Conditions(scan.noise, scan.pixel, scan.view, sample.is_photo)
 
 
 class RegistrationMethod(ABC):
@@ -50,11 +58,13 @@ class RegistrationMethod(ABC):
         """What `search` needs of a person's models. `poses` register them to the first."""
 
     @abstractmethod
-    def search(self, probe: Prepared, templates: Mapping[str, Template]) -> dict[str, list[Trial]]:
+    def search(self, probe: Look, templates: Mapping[str, Template]) -> dict[str, list[Trial]]:
         """For each person, the comparisons with `probe` that had enough overlap."""
 
     def template(self, samples: Sequence[Sample]) -> Template:
-        places = spread_over(len(samples), MOST_SAMPLES)
+        """Someone's photos are used only if they have no measured face."""
+        places = chosen_places(samples)
+        places = [place for place in places if not samples[place].is_photo] or places
         faces = [Prepared(samples[place], self.settings) for place in places]
         fits = [[register(a.levels, b.target, self.geometric_weight) for a in faces] for b in faces]
         likeness = np.array([[similarity(fit) * fit.fitness for fit in row] for row in fits])
@@ -64,6 +74,7 @@ class RegistrationMethod(ABC):
             "descriptor": unit(np.sum([appearance(samples[i]).descriptor for i in places], axis=0)),
             "samples": np.array([places[i] for i in chosen]),
             "conditions": np.array([[scan.noise, scan.pixel, *scan.view] for scan in scans]),
+            "photos": np.array([samples[places[i]].is_photo for i in chosen]),
         }
 
     def match(self, looks: Sequence[Sample], people: People) -> list[Candidate]:
@@ -72,22 +83,26 @@ class RegistrationMethod(ABC):
         if len(names) > self.settings.shortlist:
             names = people.shortlist(appearance(looks[-1]).descriptor, self.settings.shortlist)
         templates = {name: people.template(name) for name in names}
+        found = self.search(Look(looks[-1], self.settings), templates)
         return [
-            self._candidate(name, closest(trials), people)
-            for name, trials in self.search(Prepared(looks[-1], self.settings), templates).items()
+            self._candidate(name, closest(trials), looks[-1].is_photo, people)
+            for name, trials in found.items()
             if trials
         ]
 
-    def _candidate(self, name: str, trial: Trial, people: People) -> Candidate:
-        parts = cues(self.name, trial.terms)
+    def _candidate(self, name: str, trial: Trial, of_photo: bool, people: People) -> Candidate:
+        parts = cues(self.name, trial.terms, of_photo)
+        if people.template(name)["photos"][0] != of_photo:
+            parts = ranking_only(parts)
         return Candidate(name, sum(parts.values()), parts, people.sample_ids(name)[trial.sample])
 
 
-def trial(fit: Agreement, template: Template, model: int, probe: Scan) -> Trial | None:
+def trial(fit: Agreement, template: Template, model: int, probe: Conditions) -> Trial | None:
     noise, pixel, *view = template["conditions"][model]
-    theirs = Conditions(noise, pixel, np.array(view))
-    terms = registration_terms(fit, theirs, Conditions(probe.noise, probe.pixel, probe.view))
-    return None if terms is None else Trial(int(template["samples"][model]), similarity(fit), terms)
+    theirs = Conditions(noise, pixel, np.array(view), bool(template["photos"][model]))
+    if (terms := registration_terms(fit, theirs, probe)) is None:
+        return None
+    return Trial(int(template["samples"][model]), similarity(fit, "shape" in terms), terms)
 
 
 def closest(trials: Sequence[Trial]) -> Trial:
@@ -95,15 +110,10 @@ def closest(trials: Sequence[Trial]) -> Trial:
     return max(trials, key=lambda one: one.similarity)
 
 
-def similarity(fit: Agreement) -> float:
+def similarity(fit: Agreement, by_shape: bool = True) -> float:
     """The thesis's match score, from 0 to 1."""
     shade = _USUAL_SHADE if fit.correlation is None else (1.0 + fit.correlation) / 2
-    return shade * math.exp(-fit.geometric_error / 0.01)
-
-
-def spread_over(count: int, most: int) -> list[int]:
-    """At most `most` of `count` places, evenly, with the first and the last."""
-    return [round(place) for place in np.linspace(0, count - 1, min(count, most))]
+    return shade * math.exp(-fit.geometric_error / 0.01) if by_shape else shade
 
 
 def representatives(likeness: Array, count: int) -> list[int]:

@@ -1,4 +1,4 @@
-"""The terms of the scores of the thesis's three methods."""
+"""The terms of the scores of the theses' methods."""
 
 import math
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ from face3d.registration.agreement import Agreement
 
 FILE = "thesis_scores.json"
 SMALLEST_AREA = 0.003  # weighted square metres; a whole face has about 0.012
+_MOST_UNTRUSTED = 1.0  # below what a name needs, and below what keeps one
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,36 +19,55 @@ class Conditions:
     noise: float
     pixel: float
     view: Array
+    is_photo: bool
 
 
 def registration_terms(fit: Agreement, model: Conditions, probe: Conditions) -> Terms | None:
     """The terms for two registered faces. None if they overlap too little to be compared."""
     if fit.area < SMALLEST_AREA:
         return None
-    terms = {
-        "shape": -log_within(fit.geometric_error, 0.0004, 0.02, 0.0015),
-        "angle": min(math.acos(min(max(float(model.view @ probe.view), -1.0), 1.0)), 0.8),
-        "noise": log_within(math.hypot(model.noise, probe.noise), 0.0003, 0.003, 0.0015),
-        "resolution": log_within(max(model.pixel, probe.pixel), 0.0012, 0.005, 0.0025),
-    }
+    shade = {}
     if fit.correlation is not None:
-        terms["intensity"] = math.atanh(min(max(fit.correlation, -0.98), 0.98))
-    return terms
+        shade = {"intensity": math.atanh(min(max(fit.correlation, -0.98), 0.98))}
+    terms = shade | angle_term(float(model.view @ probe.view))
+    terms["resolution"] = log_within(max(model.pixel, probe.pixel), 0.0012, 0.005, 0.0025)
+    if probe.is_photo:  # its depth is the mean face's, which would favour whoever is most average
+        return terms if shade else None
+    return terms | {
+        "shape": -log_within(fit.geometric_error, 0.0004, 0.02, 0.0015),
+        "noise": log_within(math.hypot(model.noise, probe.noise), 0.0003, 0.003, 0.0015),
+    }
 
 
-def embedding_terms(cosine: float, pixel: float) -> Terms:
+def angle_term(cosine: float) -> Terms:
+    """For two views with this cosine between them."""
+    return {"angle": min(math.acos(min(max(cosine, -1.0), 1.0)), 0.8)}
+
+
+def embedding_terms(cue: str, cosine: float, pixel: float) -> Terms:
     """The terms for two embeddings, of which the coarser had pixels of `pixel` metres."""
     return {
-        "embedding": -log_within(1.0 - cosine, 0.004, 2.0, 0.05),
+        cue: -log_within(1.0 - cosine, 0.004, 2.0, 0.05),
         "resolution": log_within(pixel, 0.002, 0.008, 0.0025),
     }
 
 
-def table_for(method: str, terms: Terms) -> str:
-    """A comparison of shape alone has weights of its own."""
+def table_for(method: str, terms: Terms, of_photo: bool) -> str:
+    """A face in a photo, and a comparison of shape alone, have weights of their own."""
+    if of_photo:
+        return f"{method}, photos"
     return f"{method}, shape alone" if "shape" in terms and "intensity" not in terms else method
 
 
-def cues(method: str, terms: Terms) -> dict[str, float]:
+def cues(method: str, terms: Terms, of_photo: bool) -> dict[str, float]:
     """The parts of the score, which is their sum: what was compared, and how hard that was."""
-    return weigh(FILE, table_for(method, terms), terms)
+    return weigh(FILE, table_for(method, terms, of_photo), terms)
+
+
+def ranking_only(parts: dict[str, float]) -> dict[str, float]:
+    """For a photo against a depth frame, which no table is fitted on.
+
+    Scores keep their order, but stay too low for a name.
+    """
+    over = max(sum(parts.values()), 0.0)
+    return parts | {"uncalibrated": _MOST_UNTRUSTED * over / (1 + over) - over}
