@@ -7,11 +7,25 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _digests: dict[str, str] = {}  # by module
+
+
+class _LightCache(FunctionCache):
+    """numba's own loads its whole compiler, and scipy, before it reads finished code.
+
+    That is 25 MB and a quarter of a second. An array's `max`, `mean`, `argmax` and the like bring
+    scipy back, so the default method's kernels do without them.
+    """
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        return self._load_overload(sig, target_context)  # type: ignore[no-untyped-call]
 
 
 def _cache_folder(function: Callable[..., Any]) -> str:
@@ -38,15 +52,13 @@ def _cache_folder(function: Callable[..., Any]) -> str:
 
 def kernel(function: Function) -> Function:
     """Compile `function` on first call. It releases the GIL and divides as numpy does."""
-    # numba reads its setting when a function is decorated; other users of numba keep theirs.
-    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _cache_folder(function)
-    try:
-        compile_ = numba.njit(
-            cache=bool(numba.config.CACHE_DIR),
-            nogil=True,
-            error_model="numpy",
-            fastmath={"contract", "reassoc", "arcp", "nsz"},
-        )
-        return cast(Function, compile_(function))
-    finally:
-        numba.config.CACHE_DIR = theirs
+    fastmath = {"contract", "reassoc", "arcp", "nsz"}
+    compiled = numba.njit(nogil=True, error_model="numpy", fastmath=fastmath)(function)
+    if folder := _cache_folder(function):
+        # numba reads its setting when a cache is made; other users of numba keep theirs.
+        theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
+        try:
+            compiled._cache = _LightCache(function)  # type: ignore[no-untyped-call]
+        finally:
+            numba.config.CACHE_DIR = theirs
+    return cast(Function, compiled)

@@ -34,56 +34,62 @@ class Relief:
         return not self.real and self.share + 2 * self.error < 0.25
 
 
+_TOO_LITTLE = Relief(0.0, math.inf)
+
+
 def measure_relief(frame: Frame, pose: Array) -> Relief:
     rows = predict_depth(frame.depth, frame.camera.intrinsics, pose, CORE)
+    rows = rows[np.abs(rows[:, 3] - rows[:, 2]) < 0.045]
+    if len(rows) < _FEWEST:
+        return _TOO_LITTLE
     up = pose[:2, 1] - pose[:2, 3] / pose[2, 3] * pose[2, 1]  # the face's y axis, in the image
-    return Relief(*_regress(rows, math.atan2(up[0], -up[1])))
+    roll = math.atan2(up[0], -up[1])
+    cosine, sine = math.cos(roll), math.sin(roll)
+    places = np.array([[cosine, sine], [-sine, cosine]]) @ rows[:, :2].T  # across, and down
+    places -= places.min(axis=1, keepdims=True)
+    spans = places.max(axis=1, keepdims=True)
+    # Far away, several points of the mean face share a pixel and its noise.
+    pixels = min(len(rows), 0.6 * float(spans.prod()))
+    if pixels < _FEWEST:
+        return _TOO_LITTLE
+    expected, seen = (np.ascontiguousarray(rows[:, 2:].T) - rows[:, 2].mean()) * 1000
+    share, variance = _regress(places * ((_KNOTS - 1) / (spans + 1e-6)), expected, seen)
+    return Relief(share, math.sqrt(variance * len(rows) / pixels) if variance > 0 else math.inf)
 
 
 @kernel
-def _regress(rows: Array, roll: float) -> tuple[float, float]:
-    rows = rows[np.abs(rows[:, 3] - rows[:, 2]) < 0.045]
-    if len(rows) < _FEWEST:
-        return 0.0, math.inf
-    across = rows[:, 0] * math.cos(roll) + rows[:, 1] * math.sin(roll)
-    down = rows[:, 1] * math.cos(roll) - rows[:, 0] * math.sin(roll)
-    # Far away, several points of the mean face share a pixel and its noise.
-    pixels = min(len(rows), 0.6 * (across.max() - across.min()) * (down.max() - down.min()))
-    if pixels < _FEWEST:
-        return 0.0, math.inf
-    size = 2 * _KNOTS + 2
-    columns, values = np.empty((len(rows), 6), np.int64), np.empty((len(rows), 6))
-    for axis, along in enumerate((across, down)):
-        low, span = along.min(), along.max() - along.min() + 1e-6
-        for i in range(len(rows)):
-            place = (along[i] - low) / span * (_KNOTS - 1)
-            along[i] = place
-            columns[i, 2 * axis] = axis * _KNOTS + int(place)
-            columns[i, 2 * axis + 1] = axis * _KNOTS + int(place) + 1
-            values[i, 2 * axis], values[i, 2 * axis + 1] = 1 - place % 1, place % 1
-    centre = rows[:, 2].mean()
-    for i in range(len(rows)):
-        columns[i, 4], values[i, 4] = size - 2, across[i] * down[i] / _KNOTS**2
-        columns[i, 5], values[i, 5] = size - 1, (rows[i, 2] - centre) * 1000
-    weights = np.ones(len(rows))
-    residuals = np.zeros(len(rows))
+def _regress(places: Array, expected: Array, seen: Array) -> tuple[float, float]:
+    """The share of `expected` that is in `seen`, and its variance. `places` count in knots."""
+    count, size = len(seen), 2 * _KNOTS + 2
+    # Each point has six terms: two knots across, two down, a twist, and the mean face.
+    columns, values = np.empty((count, 6), np.uint32), np.empty((count, 6))
+    for i in range(count):
+        for axis in range(2):
+            knot = int(places[axis, i])
+            past, first = places[axis, i] - knot, axis * _KNOTS + knot
+            columns[i, 2 * axis], values[i, 2 * axis] = first, 1 - past
+            columns[i, 2 * axis + 1], values[i, 2 * axis + 1] = first + 1, past
+        columns[i, 4], values[i, 4] = size - 2, places[0, i] * places[1, i] / _KNOTS**2
+        columns[i, 5], values[i, 5] = size - 1, expected[i]
+    residuals, spread = np.zeros(count), 1.0
     for _ in range(4):
-        hessian, gradient = np.eye(size) * 1e-4, np.zeros(size)
-        for i in range(len(rows)):
+        hessian, gradient = np.zeros((size, size)), np.zeros(size)
+        for a in range(size):
+            hessian[a, a] = 1e-4
+        for i in range(count):
+            weight = 1 / (1 + (residuals[i] / (2 * spread)) ** 2)
             for a in range(6):
-                gradient[columns[i, a]] -= weights[i] * values[i, a] * (rows[i, 3] - centre) * 1000
+                column, value = columns[i, a], weight * values[i, a]
+                gradient[column] -= value * seen[i]
                 for b in range(a + 1):
-                    hessian[columns[i, a], columns[i, b]] += (
-                        weights[i] * values[i, a] * values[i, b]
-                    )
-        fitted = solve(hessian, gradient)
-        for i in range(len(rows)):
-            residuals[i] = (rows[i, 3] - centre) * 1000
+                    hessian[column, columns[i, b]] += value * values[i, b]
+        fitted, total = solve(hessian, gradient), 0.0
+        for i in range(count):
+            rest = seen[i]
             for a in range(6):
-                residuals[i] -= values[i, a] * fitted[columns[i, a]]
-        spread = max(1.25 * np.abs(residuals).mean(), 0.5)
-        weights = 1 / (1 + (residuals / (2 * spread)) ** 2)
+                rest -= values[i, a] * fitted[columns[i, a]]
+            residuals[i], total = rest, total + abs(rest)
+        spread = max(1.25 * total / count, 0.5)
     unit = np.zeros(size)
     unit[-1] = -1.0
-    variance = solve(hessian, unit)[-1] * len(rows) / pixels
-    return fitted[-1], spread * math.sqrt(variance) if variance > 0 else math.inf
+    return fitted[-1], spread**2 * solve(hessian, unit)[-1]

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from face3d.frame import Array
+from face3d.memory import trim_heap
 
 # Numbers from onnx.proto.
 _FLOAT, _INT64 = 1, 7
@@ -61,8 +62,11 @@ def open_session(model: Path | bytes) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 4  # its errors are raised too
+    options.enable_cpu_mem_arena = False  # it is no faster, and keeps all that a run ever took
     source = model if isinstance(model, bytes) else str(model)
-    return onnxruntime.InferenceSession(source, options, providers=["CPUExecutionProvider"])
+    session = onnxruntime.InferenceSession(source, options, providers=["CPUExecutionProvider"])
+    trim_heap()
+    return session
 
 
 def _value(name: str, *shape: tuple[int, bytes]) -> bytes:

@@ -29,27 +29,25 @@ class DepthFinder:
     def find(self, frame: Frame, known: Sequence[Array] = ()) -> list[Detection]:
         taken = [transform(pose, HEAD_CENTRE) for pose in known]
         centres = propose(frame.depth, frame.camera.intrinsics, _PROPOSALS)
-        found: list[Detection] = []
         for needed in _LOG_ODDS_UNLIT if frame.intensity is None else _LOG_ODDS:
             centres = centres[_apart(centres, taken)]
             if not len(centres):
                 return []
+            # The network gives log-odds, an offset, and the face's y and z axes, all in patch axes.
             output = run_network("detector", patches(frame, centres)).astype(float)
             best = [i for i in np.argsort(-output[:, 0]) if output[i, 0] > needed]
-            found = [_detection(centres[i], output[i]) for i in best]
-            centres = np.array([transform(d.pose, HEAD_CENTRE) for d in found]).reshape(-1, 3)
-        return [found[i] for i in _apart(centres, taken)]
+            axes, output = np.array([towards(centres[i]) for i in best]), output[best]
+            offsets = axes.reshape(-1, 3, 3) @ output[:, 1:4, None] * OFFSET_UNIT
+            centres = centres[best] + offsets[..., 0]
+        return [_detection(centres[i], axes[i], output[i]) for i in _apart(centres, taken)]
 
 
-def _detection(centre: Array, output: Array) -> Detection:
-    """The network gives log-odds, an offset, and the face's y and z axes, all in patch axes."""
-    axes = towards(centre)
+def _detection(centre: Array, axes: Array, output: Array) -> Detection:
     out = output[7:10] / np.linalg.norm(output[7:10])
     up = output[4:7] - out * (out @ output[4:7])
     up /= np.linalg.norm(up)
     rotation = axes @ np.column_stack([np.cross(up, out), up, out])
-    nose = centre + axes @ output[1:4] * OFFSET_UNIT - rotation @ HEAD_CENTRE
-    return Detection(make_pose(rotation, nose), float(output[0]))
+    return Detection(make_pose(rotation, centre - rotation @ HEAD_CENTRE), float(output[0]))
 
 
 def _apart(centres: Array, taken: list[Array]) -> list[int]:

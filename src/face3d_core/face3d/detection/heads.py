@@ -12,6 +12,7 @@ NEAREST, FARTHEST = 0.2, 2.25  # metres
 PATCH, PITCH = 40, 0.0075  # cells along a patch's side, and metres across a cell
 _STRIDE = 0.03  # metres between the places that are tried
 _APART = 0.13  # metres between proposals
+_OFFSETS = (np.arange(2 * PATCH) + 0.5 - PATCH) * PITCH / 2  # of two samples a cell, in metres
 _RING = np.array([(math.cos(a), math.sin(a)) for a in np.arange(12) * math.pi / 6])
 
 
@@ -45,19 +46,23 @@ def propose(depth: Array, lens: tuple[float, float, float, float], limit: int) -
             found[count, 0], found[count, 1] = (u - cx) / fx * z, (v - cy) / fy * z
             found[count, 2], found[count, 3] = z, outer + 0.6 * middle - inner - 1.2 * edge - z
             count += 1
+    return _best_apart(found, count, limit)
+
+
+@kernel
+def _best_apart(found: Array, count: int, limit: int) -> Array:
+    """Of the first `count` rows of x, y, z and merit, the best point of each neighbourhood."""
     chosen = np.empty((limit, 3))
     kept = 0
     while kept < limit and count:
-        best = found[:count, 3].argmax()
-        chosen[kept] = found[best, :3]
-        left = 0
+        best = left = 0
         for i in range(count):
-            dx, dy, dz = (
-                found[i, 0] - chosen[kept, 0],
-                found[i, 1] - chosen[kept, 1],
-                found[i, 2] - chosen[kept, 2],
-            )
-            if dx * dx + dy * dy + dz * dz > _APART**2:
+            if found[i, 3] > found[best, 3]:
+                best = i
+        x, y, z = found[best, 0], found[best, 1], found[best, 2]
+        chosen[kept, 0], chosen[kept, 1], chosen[kept, 2] = x, y, z
+        for i in range(count):
+            if (found[i, 0] - x) ** 2 + (found[i, 1] - y) ** 2 + (found[i, 2] - z) ** 2 > _APART**2:
                 for k in range(4):
                     found[left, k] = found[i, k]
                 left += 1
@@ -87,38 +92,53 @@ def patch(
 
     An empty `intensity` leaves the shade at 0.
     """
-    axes = towards(centre)
     distance = math.sqrt(centre[0] ** 2 + centre[1] ** 2 + centre[2] ** 2)
+    us, vs, zs = _patch_rays(lens, centre)
     out = np.zeros((3, PATCH, PATCH), np.float32)
     light, lit = 0.0, 0.0
-    for row in range(2 * PATCH):
-        for column in range(2 * PATCH):
-            a, b = (column + 0.5 - PATCH) * PITCH / 2, (row + 0.5 - PATCH) * PITCH / 2
-            z = centre[2] + a * axes[2, 0] + b * axes[2, 1]
-            u = (centre[0] + a * axes[0, 0] + b * axes[0, 1]) / z * lens[0] + lens[2] + 0.5
-            v = (centre[1] + a * axes[1, 0] + b * axes[1, 1]) / z * lens[1] + lens[3] + 0.5
-            if not (0 <= u < depth.shape[1] and 0 <= v < depth.shape[0]):
-                continue
-            seen = depth[int(v), int(u)]
-            behind = (seen / z - 1) * distance
-            if seen <= 0 or behind > 0.15:
-                continue
-            out[0, row // 2, column // 2] += min(-behind / 0.15, 1.0)
-            out[1, row // 2, column // 2] += 1
-            if intensity.size:
-                shade = math.sqrt(max(intensity[int(v), int(u)], 0.0))
-                out[2, row // 2, column // 2] += shade
-                if a * a + b * b < 0.07**2:
-                    light, lit = light + shade, lit + 1
     for row in range(PATCH):
         for column in range(PATCH):
-            count = out[1, row, column]
+            nearness, shades, count = 0.0, 0.0, 0
+            for quarter in range(4):
+                j, i = 2 * row + quarter // 2, 2 * column + quarter % 2
+                u, v = us[j, i], vs[j, i]
+                if not (0 <= u < depth.shape[1] and 0 <= v < depth.shape[0]):
+                    continue
+                seen = depth[np.uint32(v), np.uint32(u)]
+                behind = (seen / zs[j, i] - 1) * distance
+                if seen <= 0 or behind > 0.15:
+                    continue
+                nearness, count = nearness + min(-behind / 0.15, 1.0), count + 1
+                if intensity.size:
+                    shade = math.sqrt(max(intensity[np.uint32(v), np.uint32(u)], np.float32(0)))
+                    shades += shade
+                    if _OFFSETS[i] ** 2 + _OFFSETS[j] ** 2 < 0.07**2:
+                        light, lit = light + shade, lit + 1
             if count:
-                out[0, row, column] /= count
-                out[1, row, column] = count / 4
-                if light > 0:
-                    out[2, row, column] = min(
-                        1.5 * (out[2, row, column] / count * lit / light - 1), 1.0
-                    )
-    out[2] = np.maximum(out[2], -1.0)
+                out[0, row, column], out[1, row, column] = nearness / count, count / 4
+                out[2, row, column] = shades / count
+    for row in range(PATCH):
+        for column in range(PATCH):
+            if out[1, row, column] and light > 0:
+                contrast = 1.5 * (out[2, row, column] * lit / light - 1)
+                out[2, row, column] = min(max(contrast, -1.0), 1.0)
     return out
+
+
+@kernel
+def _patch_rays(
+    lens: tuple[float, float, float, float], centre: Array
+) -> tuple[Array, Array, Array]:
+    """Where the four quarters of each cell lie: u and v from the image's corner, and z."""
+    axes, side = towards(centre), len(_OFFSETS)
+    us, vs, zs = np.empty((side, side)), np.empty((side, side)), np.empty((side, side))
+    dx, dy, dz = axes[0, 0], axes[1, 0], axes[2, 0]
+    for j in range(side):
+        b = _OFFSETS[j]
+        x, y, z = centre[0] + b * axes[0, 1], centre[1] + b * axes[1, 1], centre[2] + b * axes[2, 1]
+        for i in range(side):
+            a = _OFFSETS[i]
+            zs[j, i] = away = z + a * dz
+            us[j, i] = (x + a * dx) / away * lens[0] + lens[2] + 0.5
+            vs[j, i] = (y + a * dy) / away * lens[1] + lens[3] + 0.5
+    return us, vs, zs

@@ -15,7 +15,7 @@ from face3d.raster import grid_triangles, rasterise
 from face3d.registration.cylinder import COLUMNS, ROWS, roll_up
 from face3d.registration.maps import RELIEF, WEIGHT, shading
 from face3d.registration.mean_face import LANDMARKS, UNROLLED
-from face3d.registration.rigid import make_pose, transform, turn, view_angles
+from face3d.registration.rigid import apply, make_pose, transform, turn, view_angles
 
 _PIVOT = np.array([0.0, 0.02, -0.03])  # stays in its place in the chip
 _BACKDROP = -0.1  # metres; hair and whatever else lies round the face is put at this z
@@ -68,12 +68,8 @@ def _surface(maps: Array) -> Array:
 def _seen_at(nearness: Array, to_camera: Array, lens: tuple[float, float, float, float]) -> Array:
     """The pixel in the frame that each cell shows."""
     pixels = np.empty((*nearness.shape, 2), np.float32)
-    m = to_camera
     for v in range(nearness.shape[0]):
         for u in range(nearness.shape[1]):
-            near = nearness[v, u]
-            x = m[0, 0] * u + m[0, 1] * v + m[0, 2] * near + m[0, 3]
-            y = m[1, 0] * u + m[1, 1] * v + m[1, 2] * near + m[1, 3]
-            z = m[2, 0] * u + m[2, 1] * v + m[2, 2] * near + m[2, 3]
+            x, y, z = apply(to_camera, u, v, nearness[v, u])
             pixels[v, u, 0], pixels[v, u, 1] = x / z * lens[0] + lens[2], y / z * lens[1] + lens[3]
     return pixels

@@ -11,7 +11,7 @@ from face3d.jit import kernel
 from face3d.raster import grid_triangles, rasterise
 from face3d.registration.cylinder import COLUMNS, ROWS, roll_up, unroll
 from face3d.registration.mean_face import UNROLLED
-from face3d.registration.rigid import invert
+from face3d.registration.rigid import apply, invert
 
 # The maps' layers: metres outside the mean face; log reflectance about the face's own mean, or 0
 # with no intensity; and how squarely the cell was seen, which is 0 where it was not.
@@ -123,20 +123,18 @@ def _vertices(
                 own = max(depth[v, u - 1], depth[v, u + 1], depth[v - 1, u], depth[v + 1, u])
             if abs(own - nose - 0.03) > 0.13:
                 continue
-            total, count = 2.0 * own, 2
-            for j in range(v - 1, v + 2):
-                for i in range(u - 1, u + 2):
-                    if abs(depth[j, i] - own) < step:
-                        total, count = total + depth[j, i], count + 1
+            total, count = np.float32(2) * own, np.float32(2)
+            for j in range(3):
+                for i in range(3):  # with no branch, which noise would have mispredicted
+                    other = depth[np.uint32(v + j - 1), np.uint32(u + i - 1)]
+                    near = np.float32(abs(other - own) < step)
+                    total, count = total + near * other, count + near
             if count < 6:
                 continue
             z = total / count
             x, y = (u - lens[2]) / lens[0] * z, (v - lens[3]) / lens[1] * z
-            column, row, radius = unroll(
-                pose[0, 0] * x + pose[0, 1] * y + pose[0, 2] * z + pose[0, 3],
-                pose[1, 0] * x + pose[1, 1] * y + pose[1, 2] * z + pose[1, 3],
-                pose[2, 0] * x + pose[2, 1] * y + pose[2, 2] * z + pose[2, 3],
-            )
+            x, y, z = apply(pose, x, y, z)
+            column, row, radius = unroll(x, y, z)
             if -4 < column < COLUMNS + 3 and -4 < row < ROWS + 3:
                 expected = mean[
                     min(max(int(row), 0), ROWS - 1), min(max(int(column), 0), COLUMNS - 1), 0

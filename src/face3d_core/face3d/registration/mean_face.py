@@ -1,4 +1,4 @@
-"""Registers a face to the mean face: robust point-to-plane ICP with a table for a k-d tree.
+"""Registers a face to the mean face.
 
 The face's coarse shape is fitted along with its pose. A rigid fit would settle differently on each
 side of a face that is wider or longer than the mean, and a profile would miss its front view.
@@ -12,11 +12,11 @@ import numpy as np
 from face3d import weights
 from face3d.frame import Array, Box, Camera, Frame, Sample
 from face3d.jit import kernel
-from face3d.registration.rigid import advance, invert, solve, transform
+from face3d.registration.rigid import apply, invert, transform
+from face3d.registration.shape_icp import FIRST_MODE, register
 
 with np.load(weights.FOLDER / "mean_face.npz") as _file:
-    # A row a point: position, normal, weight, then how far each shape mode moves it outwards.
-    SURFACE: Array = _file["surface"]
+    SURFACE: Array = _file["surface"]  # as `shape_icp` takes it
     LANDMARKS: Array = _file["landmarks"]
     UNROLLED: Array = _file["unrolled"]  # radius and normal in each cell of the cylinder
     _NEAREST, _CORNER, _VOXEL = _file["nearest"], _file["corner"], float(_file["voxel"])
@@ -25,7 +25,6 @@ SELLION = LANDMARKS[27]
 HEAD_CENTRE = np.array([0.0, 0.01, -0.06])
 HEAD_RADIUS = 0.16  # metres about the centre that a sample keeps
 _SPACING = 0.005  # metres between the points that are registered
-_FIRST_MODE = 7
 
 _face = SURFACE[SURFACE[:, 6] > 0.1]
 # The face proper, thinned to be about even.
@@ -47,10 +46,10 @@ def refine(frame: Frame, pose: Array, shape: Array | None = None) -> Fit:
     scales = np.array(
         [0.02, 0.015, 0.01, 0.007, 0.005, 0.004] if shape is None else [0.012, 0.006, 0.004]
     )
-    shape = np.zeros(SURFACE.shape[1] - _FIRST_MODE) if shape is None else shape.copy()
+    shape = np.zeros(SURFACE.shape[1] - FIRST_MODE) if shape is None else shape.copy()
     lens, to_face = frame.camera.intrinsics, invert(pose)
     points = _head_points(frame.depth, lens, transform(pose, HEAD_CENTRE))
-    _register(points, to_face, shape, scales, SURFACE, _NEAREST, _CORNER, _VOXEL)
+    register(points, to_face, shape, scales, SURFACE, _NEAREST, _CORNER, _VOXEL)
     pose = invert(to_face)
     return Fit(pose, shape, _coverage(predict_depth(frame.depth, lens, pose, CORE)))
 
@@ -80,13 +79,11 @@ def predict_depth(
     """For each point of `surface` that faces the camera: u, v, its z, and the z seen (or 0)."""
     rows = np.empty((len(surface), 4))
     count = 0
-    for s in surface:
-        x = pose[0, 0] * s[0] + pose[0, 1] * s[1] + pose[0, 2] * s[2] + pose[0, 3]
-        y = pose[1, 0] * s[0] + pose[1, 1] * s[1] + pose[1, 2] * s[2] + pose[1, 3]
-        z = pose[2, 0] * s[0] + pose[2, 1] * s[1] + pose[2, 2] * s[2] + pose[2, 3]
+    for i in range(len(surface)):
+        x, y, z = apply(pose, surface[i, 0], surface[i, 1], surface[i, 2])
         facing = 0.0
         for k in range(3):
-            facing -= s[3 + k] * (pose[0, k] * x + pose[1, k] * y + pose[2, k] * z)
+            facing -= surface[i, 3 + k] * (pose[0, k] * x + pose[1, k] * y + pose[2, k] * z)
         if z < 0.05 or facing < 0.4 * math.sqrt(x * x + y * y + z * z):
             continue
         u, v = x / z * lens[0] + lens[2], y / z * lens[1] + lens[3]
@@ -124,74 +121,3 @@ def _head_points(depth: Array, lens: tuple[float, float, float, float], centre: 
             points[count, 2] = z
             count += 1
     return points[:count]
-
-
-@kernel
-def _register(
-    points: Array,
-    pose: Array,
-    shape: Array,
-    scales: Array,
-    surface: Array,
-    nearest: Array,
-    corner: Array,
-    voxel: float,
-) -> None:
-    """Move `pose` (camera to face) and `shape` in place; a residual past a scale counts little."""
-    size = 6 + len(shape)
-    rows = np.empty((size + 1, len(points)), np.float32)
-    hessian, gradient = np.empty((size, size)), np.empty(size)
-    for iteration in range(2 * len(scales)):
-        scale, count = scales[iteration // 2], 0
-        for p in points:
-            x = pose[0, 0] * p[0] + pose[0, 1] * p[1] + pose[0, 2] * p[2] + pose[0, 3]
-            y = pose[1, 0] * p[0] + pose[1, 1] * p[1] + pose[1, 2] * p[2] + pose[1, 3]
-            z = pose[2, 0] * p[0] + pose[2, 1] * p[1] + pose[2, 2] * p[2] + pose[2, 3]
-            i, j, k = (x - corner[0]) / voxel, (y - corner[1]) / voxel, (z - corner[2]) / voxel
-            if not (
-                0 <= i < nearest.shape[0]
-                and 0 <= j < nearest.shape[1]
-                and 0 <= k < nearest.shape[2]
-            ):
-                continue
-            at = nearest[int(i), int(j), int(k)]
-            if at < 0:
-                continue
-            nx, ny, nz = surface[at, 3], surface[at, 4], surface[at, 5]
-            if nx * (pose[0, 3] - x) + ny * (pose[1, 3] - y) + nz * (pose[2, 3] - z) < 0:
-                continue
-            residual = (
-                nx * (x - surface[at, 0]) + ny * (y - surface[at, 1]) + nz * (z - surface[at, 2])
-            )
-            for m in range(len(shape)):
-                residual -= shape[m] * surface[at, _FIRST_MODE + m]
-            root = math.sqrt(surface[at, 6]) / (1.0 + (residual / scale) ** 2 / 2)
-            rows[0, count] = root * (y * nz - z * ny)
-            rows[1, count] = root * (z * nx - x * nz)
-            rows[2, count] = root * (x * ny - y * nx)
-            rows[3, count], rows[4, count], rows[5, count] = root * nx, root * ny, root * nz
-            for m in range(len(shape)):
-                rows[6 + m, count] = -root * surface[at, _FIRST_MODE + m]
-            rows[size, count] = root * residual
-            count += 1
-        if count < 30:
-            return
-        for a in range(size):
-            for b in range(a + 1):
-                hessian[a, b] = _dot(rows[a], rows[b], count)
-            gradient[a] = _dot(rows[a], rows[size], count)
-        # The shape stays near the mean until the pose is close.
-        prior = 1.5 * scale**2 * count / 600
-        for m in range(len(shape)):
-            hessian[6 + m, 6 + m] += prior
-            gradient[6 + m] += prior * shape[m]
-        step = solve(hessian, gradient)
-        shape += advance(pose, step, 0.2, 0.02) * step[6:]
-
-
-@kernel
-def _dot(a: Array, b: Array, count: int) -> float:
-    total = np.float32(0.0)
-    for i in range(count):
-        total += a[i] * b[i]
-    return float(total)

@@ -8,10 +8,11 @@ from face3d.frame import Array
 from face3d.jit import kernel
 
 FACING_CAMERA = np.diag([1.0, -1.0, -1.0])  # face axes in the optical frame, looking straight at it
+_IDENTITY = np.eye(4)
 
 
 def make_pose(rotation: Array, translation: Array | tuple[float, float, float]) -> Array:
-    pose = np.eye(4)
+    pose = _IDENTITY.copy()
     pose[:3, :3], pose[:3, 3] = rotation, translation
     return pose
 
@@ -55,9 +56,20 @@ def view_angles(pose: Array) -> tuple[float, float]:
 
 
 @kernel
+def apply(pose: Array, x: float, y: float, z: float) -> tuple[float, float, float]:
+    """`transform` for one point, inside a kernel."""
+    return (
+        pose[0, 0] * x + pose[0, 1] * y + pose[0, 2] * z + pose[0, 3],
+        pose[1, 0] * x + pose[1, 1] * y + pose[1, 2] * z + pose[1, 3],
+        pose[2, 0] * x + pose[2, 1] * y + pose[2, 2] * z + pose[2, 3],
+    )
+
+
+@kernel
 def towards(point: Array) -> Array:
     """The rotation whose columns are the axes of a camera turned to look straight at `point`."""
-    x, y, z = point / math.sqrt(point[0] ** 2 + point[1] ** 2 + point[2] ** 2)
+    length = math.sqrt(point[0] ** 2 + point[1] ** 2 + point[2] ** 2)
+    x, y, z = point[0] / length, point[1] / length, point[2] / length
     level = math.hypot(x, z)
     return np.array(
         ((z / level, -x * y / level, x), (0.0, level, y), (-x / level, -z * y / level, z))
