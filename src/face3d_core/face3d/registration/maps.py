@@ -115,32 +115,43 @@ def _vertices(
     height, width = depth.shape
     vertices = np.zeros((height * width, 4), np.float32)
     nose = -(pose[0, 2] * pose[0, 3] + pose[1, 2] * pose[1, 3] + pose[2, 2] * pose[2, 3])
-    step = 0.008 + 2 * nose / lens[0]  # neighbours further apart lie across an edge
+    step = np.float32(0.008 + 2 * nose / lens[0])  # neighbours further apart lie across an edge
+    inner = max(width - 2, 0)
+    smooth = np.empty(inner, np.float32)
+    columns, rows, radii = np.empty(inner), np.empty(inner), np.empty(inner)
     for v in range(1, height - 1):
-        for u in range(1, width - 1):
-            own = depth[v, u]
-            if own <= 0:
-                own = max(depth[v, u - 1], depth[v, u + 1], depth[v - 1, u], depth[v + 1, u])
-            if abs(own - nose - 0.03) > 0.13:
-                continue
-            total, count = np.float32(2) * own, np.float32(2)
-            for j in range(3):
-                for i in range(3):  # with no branch, which noise would have mispredicted
-                    other = depth[np.uint32(v + j - 1), np.uint32(u + i - 1)]
-                    near = np.float32(abs(other - own) < step)
-                    total, count = total + near * other, count + near
-            if count < 6:
-                continue
-            z = total / count
-            x, y = (u - lens[2]) / lens[0] * z, (v - lens[3]) / lens[1] * z
-            x, y, z = apply(pose, x, y, z)
-            column, row, radius = unroll(x, y, z)
-            if -4 < column < COLUMNS + 3 and -4 < row < ROWS + 3:
+        _smooth_row(depth[v - 1], depth[v], depth[v + 1], nose, step, smooth)
+        for i in range(inner):  # for every pixel, since a loop with no branch is vectorised
+            z = smooth[i]
+            x, y, z = apply(pose, (i + 1 - lens[2]) / lens[0] * z, (v - lens[3]) / lens[1] * z, z)
+            columns[i], rows[i], radii[i] = unroll(x, y, z)
+        for i in range(inner):
+            column, row, radius = columns[i], rows[i], radii[i]
+            if smooth[i] > 0 and -4 < column < COLUMNS + 3 and -4 < row < ROWS + 3:
                 expected = mean[
                     min(max(int(row), 0), ROWS - 1), min(max(int(column), 0), COLUMNS - 1), 0
                 ]
                 if abs(radius - expected) < _REACH:
-                    at = v * width + u
+                    at = v * width + i + 1
                     vertices[at, 0], vertices[at, 1], vertices[at, 2] = column, row, radius
-                    vertices[at, 3] = intensity[v, u] if intensity.size else 0.0
+                    vertices[at, 3] = intensity[v, i + 1] if intensity.size else 0.0
     return vertices
+
+
+@kernel
+def _smooth_row(
+    above: Array, middle: Array, below: Array, nose: float, step: np.float32, smooth: Array
+) -> None:
+    """The mean depth round each inner pixel of `middle`, or 0 for a spike or the room."""
+    for i in range(len(smooth)):
+        around = max(middle[i], middle[i + 2], above[i + 1], below[i + 1])
+        own = middle[i + 1] if middle[i + 1] > 0 else around
+        total, count = np.float32(2) * own, np.float32(2)
+        for k in range(3):
+            a, b, c = above[i + k], middle[i + k], below[i + k]
+            near_a = np.float32(abs(a - own) < step)
+            near_b = np.float32(abs(b - own) < step)
+            near_c = np.float32(abs(c - own) < step)
+            total += near_a * a + near_b * b + near_c * c
+            count += near_a + near_b + near_c
+        smooth[i] = total / count * np.float32((count >= 6) & (abs(own - nose - 0.03) <= 0.13))
