@@ -13,7 +13,7 @@ from face3d.detection.depth_finder import DepthFinder
 from face3d.frame import Array
 from face3d.matching.embedding_settings import EmbeddingSettings
 from face3d.matching.fused import Fused, nearest_view, registered
-from face3d.matching.fused_score import FILE, fused_terms
+from face3d.matching.fused_score import FILE, fused_terms, trust
 from face3d.matching.signature import HAS_EMBEDDING, probe_signature
 from face3d.registration.agreement import Agreement
 from training.faces import Faces, real, stills, walk_ups
@@ -26,9 +26,8 @@ class Measured:
     truth: Array
     probes: list[Array]  # signatures; a face that was not found has none, and comes last
     people: Array
-    pairs: list[
-        list[tuple[float, Agreement]]
-    ]  # probes x people: their angle, and how they register
+    views: list[Array]  # of each person's samples
+    pairs: list[list[tuple[float, Agreement]]]  # probes x people: their angle, and their fit
 
     def without_embedding(self) -> "Measured":
         people = self.people.copy()
@@ -39,15 +38,16 @@ class Measured:
         """`others` is, for each person, the sum of the signatures that share their gallery."""
         rows = [
             [
-                fused_terms(probe, person, rest, angle, lambda fit=fit: fit)[1]
+                fused_terms(probe, person, rest, angle, lambda fit=fit: fit)
                 for person, rest, (angle, fit) in zip(self.people, others, pairs, strict=True)
             ]
             for probe, pairs in zip(self.probes, self.pairs, strict=True)
         ]
-        names = [*rows[0][0]]
+        kind, names = rows[0][0][0], [*rows[0][0][1]]
         terms = np.full((len(self.truth), len(self.people), len(names)), np.nan)
-        terms[: len(rows)] = [[[pair[name] for name in names] for pair in row] for row in rows]
-        return names, Case(self.name + label, self.truth, terms, size, not label, share)
+        terms[: len(rows)] = [[[pair[name] for name in names] for _, pair in row] for row in rows]
+        trusted = np.array([trust(kind, views) for views in self.views])
+        return names, Case(self.name + label, self.truth, terms, size, not label, share, trusted)
 
 
 def measure(faces: Faces, method: Fused) -> Measured:
@@ -59,7 +59,8 @@ def measure(faces: Faces, method: Fused) -> Measured:
         pairs.append([(angle, registered(looks[-1], own[place])) for own, (place, angle) in row])
     probes = [probe_signature(looks, method.embedder) for _, looks in faces.probes]
     people = np.array([template["descriptor"] for template in templates])
-    return Measured(faces.name, faces.truth, probes, people, pairs)
+    views = [template["views"] for template in templates]
+    return Measured(faces.name, faces.truth, probes, people, views, pairs)
 
 
 def cases(sets: list[Measured]) -> Iterator[tuple[list[str], Case]]:

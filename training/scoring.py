@@ -33,6 +33,7 @@ class Case:
     size: int  # of the gallery
     together: bool  # they are all in it; else each has a gallery to themselves, but for fillers
     share: float = 1.0  # in the regression
+    trust: Array | float = 1.0  # by person, the share of a favourable score that counts; not fitted
 
     @property
     def same(self) -> Array:
@@ -91,6 +92,7 @@ def report(table: str, cases: list[Case], names: list[str]) -> None:
             each[case.truth % FOLDS, np.arange(len(case.truth))],
             DECISION.needed(case.size),
         )
+        scores = np.where(scores > 0, scores * case.trust, scores)
         leads, enrolled = case.stranger_leads(scores), case.same.any(axis=1)
         line = f"{table:28} {case.name:38} named if strangers {(leads >= 0).mean():5.2%}"
         if not case.together:

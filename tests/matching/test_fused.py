@@ -1,7 +1,12 @@
 from dataclasses import replace
+from unittest.mock import patch
+
+import numpy as np
+import pytest
 
 from face3d.config import Config
 from face3d.frame import Sample
+from face3d.matching.fused_score import trust
 from face3d.pipeline import Pipeline
 from tests.people import names, new_pipeline, recorded
 
@@ -37,3 +42,17 @@ def test_unlike_company_makes_nobody_easier_to_pass_for(demo, demo_pipeline, dem
         return pipeline.compare(face.sample, "ada").score - face.threshold
 
     assert lead(demo_pipeline) <= lead(alone)
+
+
+def test_depth_alone_counts_for_half_against_an_enrolment_that_never_turned(demo_samples):
+    turning = [Sample(replace(s.frame, intensity=None), s.pose) for s in demo_samples["ada"]]
+    views = np.array([sample.view for sample in turning])
+    assert trust("shape", views) == trust("embedding", views[:1]) == 1
+    assert trust("shape", views[:1]) == trust("shape", views[[0] * 6]) == pytest.approx(0.5)
+
+    pipeline = new_pipeline()
+    pipeline.gallery.add("ada", turning[:1])
+    (fit,) = pipeline.match(turning[:1])
+    assert fit.score > pipeline.config.decision.threshold  # the very same look is still named
+    with patch("face3d.matching.fused.trust", return_value=1.0):
+        assert pipeline.match(turning[:1])[0].score == pytest.approx(2 * fit.score)

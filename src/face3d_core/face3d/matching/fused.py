@@ -14,7 +14,7 @@ from face3d.face import Candidate
 from face3d.frame import Array, Sample
 from face3d.matching.embedder import load_embedder
 from face3d.matching.embedding_settings import EmbeddingSettings
-from face3d.matching.fused_score import FILE, fused_terms
+from face3d.matching.fused_score import FILE, fused_terms, trust
 from face3d.matching.matcher import Template
 from face3d.matching.people import People
 from face3d.matching.score_tables import weigh
@@ -94,6 +94,7 @@ def _candidate(name: str, probe: Array, look: Sample, people: People) -> Candida
         lambda: registered(look, people.sample(name, sample_id)),
     )
     cues = weigh(FILE, table, terms)
+    cues["conditions"] -= (1 - trust(table, template["views"])) * max(sum(cues.values()), 0.0)
     return Candidate(name, sum(cues.values()), cues, sample_id)
 
 

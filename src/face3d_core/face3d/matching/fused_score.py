@@ -3,6 +3,8 @@
 import math
 from collections.abc import Callable
 
+import numpy as np
+
 from face3d.frame import Array
 from face3d.matching.score_tables import Terms, log_within
 from face3d.matching.signature import (
@@ -19,6 +21,7 @@ from face3d.registration.agreement import Agreement
 FILE = "fused_scores.json"
 _APART = 2.5  # the usual squared distance between two people's embeddings
 _PRIOR = 3.0  # how many enrolled people the usual values count for
+_VARIED_LOOKS, _VARIED_ANGLE = 4, math.radians(15)  # an enrolment that shape alone can rely on
 
 
 def fused_terms(
@@ -57,6 +60,18 @@ def fused_terms(
         "crowd": max(float(probe[part] @ others[part]) / (_PRIOR + float(count)), 0.2),
         "lone": _PRIOR / (_PRIOR + float(count)),
     }
+
+
+def trust(table: str, views: Array) -> float:
+    """The share of a favourable score that counts, for a person enrolled from these views.
+
+    In depth alone, one look can fit a look-alike better than it fits its own person. Such pairs
+    are too rare to calibrate on, so the score is halved.
+    """
+    if table != "shape":
+        return 1.0
+    widest = math.acos(min(max(float(np.min(views @ views.T)), -1.0), 1.0))
+    return 0.5 + 0.5 * min((len(views) - 1) / (_VARIED_LOOKS - 1), widest / _VARIED_ANGLE, 1.0)
 
 
 def _remoteness(signature: Array, others: Array) -> float:
