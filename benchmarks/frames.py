@@ -2,77 +2,30 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
 from benchmarks.peers import DlibPeer, Peer, ThesisPeer
+from benchmarks.people import (
+    PEOPLE,
+    WALKERS,
+    Video,
+    film,
+    head_turns,
+    person,
+    pipeline,
+    stills,
+    walk_ups,
+)
 from benchmarks.table import Row, timed
-from face3d.config import Config
-from face3d.enrolment import Enrolment
 from face3d.face import Face
-from face3d.frame import Camera, Frame
-from face3d.gallery.store import Gallery
+from face3d.frame import Camera
 from face3d.pipeline import Pipeline
 from face3d.simulation import scenes
 from face3d.simulation.camera import TofCamera
-from face3d.simulation.person import Person, random_person
-from training.paths import head_model
 
-PEOPLE = 20
-FIRST_SEED = 710_000
-WALKERS = (0, 1, 2, PEOPLE)  # the last is a stranger
-FRAMES = 45  # of a walk from 1.5 m to 0.6 m, at 0.6 m/s
-METHODS = ("fused", "colored_icp", "projection_25d", "embedding_svm")
 VGA = TofCamera(640, 480, Camera(600.0, 600.0, 319.5, 239.5))  # the same view as the default's
-_PEERS_EVERY = 4  # a peer's frames do not depend on each other, so some stand for all
-Video = Sequence[Frame]
-
-
-_head_model = cache(head_model)
-
-
-@cache
-def person(number: int) -> Person:
-    return random_person(_head_model(), FIRST_SEED + number)
-
-
-def film(scene: scenes.Scene, seed: int, camera: TofCamera | None = None) -> list[Frame]:
-    return [shot.frame for shot in scenes.film(scene, seed, camera, scenes.room(seed))]
-
-
-@cache
-def walk_ups(camera: TofCamera | None = None) -> list[Video]:
-    return [film(scenes.walk_up(person(n), n, FRAMES), n, camera) for n in WALKERS]
-
-
-@cache
-def stills() -> list[Frame]:
-    """The end of each walk, where the peers find the face without enlarging the image twice."""
-    return [frame for video in walk_ups() for frame in video[-5:]]
-
-
-@cache
-def head_turns() -> list[Video]:
-    return [film(scenes.head_turn(person(n), n, frames=30), 100 + n) for n in range(PEOPLE)]
-
-
-@cache
-def gallery() -> Gallery:
-    enrolling = Pipeline(Gallery.in_memory(), Config())
-    for number, video in enumerate(head_turns()):
-        enrolment = Enrolment(enrolling)
-        for frame in video:
-            enrolment.add(frame)
-        enrolment.commit(str(number), force=True)
-    return enrolling.gallery
-
-
-@cache
-def pipeline(method: str = Config().method) -> Pipeline:
-    ready = Pipeline(gallery(), Config(method=method))
-    ready.warm_up()
-    return ready
+_PEERS_EVERY = 5  # a peer's frames do not depend on each other, so some stand for all
 
 
 @dataclass(frozen=True)
@@ -123,8 +76,13 @@ def peers() -> Iterator[Row]:
             note = f"with dlib's upsample={upsample}, a face in {seen:.0%} of frames"
             yield Row(what, ours.ms, ms, target=target if upsample == 2 else None, note=note)
     seen = [frame for frame in stills() if embedding.recognise(frame)]
-    ms, faces = timed(pipeline().process_still, seen)
-    theirs, _ = timed(embedding.recognise, seen)
+    # In turns and the best of each, so that a busy moment of the machine's counts against neither.
+    turns = [
+        (timed(pipeline().process_still, seen), timed(embedding.recognise, seen)) for _ in range(3)
+    ]
+    (ms, faces), (theirs, _) = (
+        min(runs, key=lambda run: run[0]) for runs in zip(*turns, strict=True)
+    )
     yield Row(f"a still, against {embedding.name}", ms, theirs, target=4, valid=all(faces))
 
 
@@ -145,13 +103,6 @@ def scaling() -> Iterator[Row]:
     empty = play(pipeline(), [film([[]] * 60, seed) for seed in range(4)])
     note = f"{empty.faces_a_frame:.2f} faces a frame"
     yield Row("an empty room against one tracked face", empty.ms, one.ms, False, 0.5, alone, note)
-
-
-def methods() -> Iterator[Row]:
-    for method in METHODS:
-        run = play(pipeline(method), walk_ups(), repeats=1)
-        yield Row(f"{method}: a frame of a walk-up", run.ms, note=run.summary)
-        yield Row(f"{method}: a still", timed(pipeline(method).process_still, stills())[0])
 
 
 def _enrolled(peer: Peer) -> Peer:

@@ -77,9 +77,11 @@ class Embedder:
         if batch.shape[3] != self._channels:
             batch = np.repeat(batch.mean(axis=3, keepdims=True), self._channels, 3)
         batch = np.ascontiguousarray(batch if self._channels_last else batch.transpose(0, 3, 1, 2))
-        # One at a time: many exported files fix the batch size, and on one core it is no slower.
-        outputs = [self._session.run(None, {self._input: chip[None]})[0] for chip in batch]
-        return np.array([output.ravel() for output in outputs], np.float32)
+        # Many exported files fix the batch size at one. Two share one reading of the weights.
+        size = 2 if self.network == "dlib" else 1
+        parts = (batch[first : first + size] for first in range(0, len(batch), size))
+        outputs = [self._session.run(None, {self._input: part})[0] for part in parts]
+        return np.concatenate(outputs, dtype=np.float32).reshape(len(batch), -1)
 
 
 def load_embedder(settings: EmbeddingSettings) -> Embedder | None:
