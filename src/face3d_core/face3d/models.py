@@ -1,11 +1,10 @@
-"""Other people's trained models: where they are looked for, and how they are fetched."""
+"""Other people's trained models: which there are, and where they are looked for."""
 
-import bz2
 import hashlib
 import os
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -23,9 +22,6 @@ HAAR_FRONTAL, HAAR_PROFILE = "haarcascade_frontalface_alt.xml", "haarcascade_pro
 HEAD_MODEL = "ict_facekit.npz"
 VGG16, RESNET50 = "vgg16.tv_in1k.safetensors", "resnet50.a1_in1k.safetensors"
 
-_CHUNK = 1 << 16
-_TIMEOUT = 30.0  # seconds of silence from a server
-
 
 @dataclass(frozen=True)
 class Model:
@@ -41,6 +37,7 @@ _DLIB = "https://github.com/davisking/dlib-models/raw/fd81b6308a6a73d4ce08859eb2
 _MTCNN = "https://github.com/timesler/facenet-pytorch/raw/787da06156087cd6b616fe6608213722bddc30cd"
 _HAAR = "https://raw.githubusercontent.com/opencv/opencv/4.11.0/data/haarcascades"
 _ICT = "https://raw.githubusercontent.com/ICT-VGL/ICT-FaceKit"
+_ICT_COMMIT = "da5f95a607f5e6b37755b38d3385d7f2853732e5"
 _TIMM = "https://huggingface.co/timm"
 CATALOGUE = (
     Model(
@@ -99,9 +96,8 @@ CATALOGUE = (
             "104ee26c71d5c270ce79a6b3dced91c91013260d29a6bf18f9296c5b8c4c2b12",
         ),
     ),
-    Model(
-        HEAD_MODEL, "photos", f"{_ICT}/da5f95a607f5e6b37755b38d3385d7f2853732e5/FaceXModel", 0, ""
-    ),
+    # Made from the many files in that folder, which have fingerprints of their own.
+    Model(HEAD_MODEL, "photos", f"{_ICT}/{_ICT_COMMIT}/FaceXModel", 0, ""),
     Model(
         HAAR_FRONTAL,
         "haar",
@@ -160,27 +156,17 @@ def require_model(name: str) -> Path:
 
 
 def is_intact(model: Model, path: Path) -> bool:
-    return (
-        path.is_file()
-        and path.stat().st_size == model.size
-        and hashlib.sha256(path.read_bytes()).hexdigest() == model.sha256
-    )
+    if model.name == HEAD_MODEL:
+        from face3d.fetching.head_model import is_genuine
 
-
-def fetch(model: Model, mirror: str = "", progress: Callable[[int], object] = int) -> Path:
-    """Download `model` into the models folder, whole and checked, or not at all.
-
-    A `mirror` is the address of a folder that holds the makers' files under their own names.
-    """
-    from http.client import HTTPException
-
-    url = f"{mirror.rstrip('/')}/{model.url.rpartition('/')[2]}" if mirror else model.url
-    path = models_folder() / model.name
-    try:
-        write_atomically(path, _checked(model, _download(url), progress))
-    except (OSError, EOFError, ValueError, HTTPException) as error:
-        raise Face3dError(f"cannot fetch {url} to {path.parent}: {error}") from error
-    return path
+        return is_genuine(path)
+    if not path.is_file():
+        return False
+    for each in (model, model.twin):
+        if each and path.stat().st_size == each.size:
+            with path.open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest() == each.sha256
+    return False
 
 
 def write_atomically(path: Path, chunks: Iterable[bytes]) -> None:
@@ -204,27 +190,3 @@ def _folders() -> Iterator[Path]:
         spec = find_spec(package)
         if spec is not None and spec.origin is not None:
             yield Path(spec.origin).parent / folder
-
-
-def _download(url: str) -> Iterator[bytes]:
-    from urllib.request import urlopen
-
-    with urlopen(url, timeout=_TIMEOUT) as response:
-        stream = bz2.open(response) if url.endswith(".bz2") else response  # noqa: SIM115
-        while chunk := stream.read(_CHUNK):
-            yield chunk
-
-
-def _checked(
-    model: Model, chunks: Iterable[bytes], progress: Callable[[int], object]
-) -> Iterator[bytes]:
-    digest, size = hashlib.sha256(), 0
-    for chunk in chunks:
-        size += len(chunk)
-        if size > model.size:
-            raise ValueError(f"it is larger than the {model.size} bytes expected")
-        digest.update(chunk)
-        progress(len(chunk))
-        yield chunk
-    if digest.hexdigest() != model.sha256:
-        raise ValueError(f"its checksum is wrong ({size} of {model.size} bytes came)")

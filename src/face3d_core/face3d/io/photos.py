@@ -82,7 +82,7 @@ def _frame(path: Path, stamp: float) -> Frame:
     if not data:
         raise Face3dError("is empty; if it is kept in a cloud, download it first")
     try:
-        # Pillow warns of damaged EXIF, which costs only the focal length, and of sizes we allow.
+        # Pillow warns of damaged EXIF, and of sizes that we allow.
         with warnings.catch_warnings(action="ignore"):
             known = [name for name in _FORMATS if name in pillow.OPEN]
             image = pillow.open(io.BytesIO(data), formats=known)
@@ -91,9 +91,9 @@ def _frame(path: Path, stamp: float) -> Frame:
             scale = 0.75 * MAX_SIDE / max(image.size)
             image.draft(None, (math.ceil(image.width * scale), math.ceil(image.height * scale)))
             image.load()
-            exif = image.getexif()  # only now, as some formats turn themselves while they load
-            colour = _upright(_srgb(image), exif.get(_ORIENTATION))
-            camera = _camera(colour.shape[1], colour.shape[0], exif.get_ifd(_EXIF))
+            tags = _tags(image)  # only now, as some formats turn themselves while they load
+            colour = _upright(_srgb(image), tags.get(_ORIENTATION))
+            camera = _camera(colour.shape[1], colour.shape[0], tags)
     except Face3dError:
         raise
     except pillow.DecompressionBombError:
@@ -116,6 +116,14 @@ def _check_size(width: int, height: int) -> None:
         raise _too_large()
     if min(width, height) < MIN_SIDE * max(1, max(width, height) / MAX_SIDE):
         raise Face3dError(f"is {width}x{height} pixels, too small or narrow to hold a face")
+
+
+def _tags(image: "Image") -> dict[int, Any]:
+    try:
+        exif = image.getexif()
+        return {**exif.get_ifd(_EXIF), _ORIENTATION: exif.get(_ORIENTATION)}
+    except Exception:  # noqa: BLE001 (damaged EXIF raises many kinds, and must not cost the photo)
+        return {}
 
 
 def _srgb(image: "Image") -> Array:

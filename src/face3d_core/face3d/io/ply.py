@@ -1,4 +1,4 @@
-"""The vertices of PLY files."""
+"""Reads the vertices of PLY files, and writes clouds and meshes."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -43,7 +43,9 @@ def read_ply(data: bytes) -> dict[str, Array]:
     return {name: column[None] for name, column in zip(names, columns, strict=True)}
 
 
-def write_ply(path: Path, points: Array, colours: Array, **extra: Array) -> None:
+def write_ply(
+    path: Path, points: Array, colours: Array, triangles: Array | None = None, **extra: Array
+) -> None:
     """Nx3 points with Nx3 red, green, blue bytes, and further float properties by name."""
     columns: Mapping[str, Array] = {
         **dict(zip("xyz", points.T.astype("<f4"), strict=True)),
@@ -54,6 +56,10 @@ def write_ply(path: Path, points: Array, colours: Array, **extra: Array) -> None
     header += [
         f"property {'uchar' if c.itemsize == 1 else 'float'} {n}" for n, c in columns.items()
     ]
-    table = np.rec.fromarrays(list(columns.values()))
+    body = np.rec.fromarrays(list(columns.values())).tobytes()
+    if triangles is not None:
+        header += [f"element face {len(triangles)}", "property list uchar int vertex_indices"]
+        counts = np.full(len(triangles), 3, "u1")
+        body += np.rec.fromarrays([counts, *triangles.T.astype("<i4")]).tobytes()
     with replacing(path) as scratch:
-        scratch.write_bytes("\n".join([*header, "end_header\n"]).encode() + table.tobytes())
+        scratch.write_bytes("\n".join([*header, "end_header\n"]).encode() + body)

@@ -1,5 +1,6 @@
 """Opens whatever a user names as a source of frames."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -17,6 +18,8 @@ from face3d.io.stream import Entry, Frames
 
 _CLOUDS = {".pcd": read_pcd, ".ply": read_ply}
 _BAGS = (".mcap", ".db3", ".zstd")
+_ANY_SOURCE = "a recording folder, a rosbag2 (MCAP or sqlite3), a PCD, a PLY or a photo"
+_SIDECARS = (".aae", ".xmp", ".json", "thumbs.db", "desktop.ini")
 _VIDEOS = (".mov", ".mp4", ".m4v", ".avi", ".mkv", ".webm")
 
 
@@ -27,13 +30,13 @@ def read_frames(path: Path | str, sensor: SensorSettings | None = None) -> Frame
         path.stat()
         kind = source_kind(path)
         if kind is None:
-            raise Face3dError(_why_not(path))
+            raise Face3dError(_why_not(path, _ANY_SOURCE))
     if kind == "bag":
         from face3d.io.bag import read_bag
 
         return read_bag(path, sensor)
     if kind == "photos":
-        return read_photos(path, [file for file in _files(path) if is_photo(file)])
+        return photos_in(path)
     if kind == "clouds":
         files = [file for file in _files(path) if file.suffix.lower() in _CLOUDS]
         entries = [
@@ -74,6 +77,29 @@ def sources_in(folder: Path) -> list[Path]:
         return [path for path in takes if source_kind(path)] or [folder]
 
 
+def without_strays(paths: Sequence[Path]) -> list[Path]:
+    """The paths of a command line, less what `*` picks up beside the photos of a folder."""
+    folders = {path.parent for path in paths if is_photo(path)}
+
+    def stray(path: Path) -> bool:
+        if path.parent not in folders or not path.is_file():
+            return False
+        made = path.with_suffix(PREVIEW).exists() and not is_photo(path)
+        return made or path.name.lower().endswith((*_SIDECARS, *_VIDEOS, PREVIEW))
+
+    return [path for path in paths if not stray(path)]
+
+
+def photos_in(path: Path) -> Frames:
+    """One photo, or those of a folder whatever else it holds."""
+    path = path.expanduser()
+    with about(path):
+        path.stat()
+        if not (photos := [file for file in _files(path) if is_photo(file)]):
+            raise Face3dError(_why_not(path, "a photo or a folder of photos"))
+    return read_photos(path, photos)
+
+
 def read_cloud(path: Path) -> dict[str, Array]:
     """The fields of a PCD or PLY file."""
     return _CLOUDS[path.suffix.lower()](read_bytes(path, MAX_BYTES))
@@ -93,7 +119,9 @@ def _files(path: Path) -> list[Path]:
     return [file for file in files if is_photo(file) or file.stem not in meshes]
 
 
-def _why_not(path: Path) -> str:
+def _why_not(path: Path, wanted: str) -> str:
+    if source_kind(path):
+        return f"is not {wanted}"
     if any(file.name.lower().endswith(INTENSITY) for file in _files(path)):
         return f"intensity has no depth; a recording has camera_info.yaml and <stem>{DEPTH}"
     if path.suffix.lower() in _VIDEOS:
@@ -103,4 +131,4 @@ def _why_not(path: Path) -> str:
     inside = [p for p in visible_entries(path) if source_kind(p)] if path.is_dir() else []
     if inside:
         return f"holds no frames itself; name the sources in it, such as {inside[0]}"
-    return "is not a recording folder, a rosbag2 (MCAP or sqlite3), a PCD, a PLY or photos"
+    return f"is not {wanted}"

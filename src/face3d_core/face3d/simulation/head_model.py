@@ -10,6 +10,7 @@ import numpy as np
 from face3d import models
 from face3d.errors import Face3dError
 from face3d.frame import Array
+from face3d.io.obj import obj_triangles, obj_vertices
 from face3d.registration.rigid import best_fit, transform
 from face3d.simulation.mesh import vertex_normals
 
@@ -51,7 +52,7 @@ class HeadModel:
                 dict(zip(map(str, arrays["expression_names"]), expressions, strict=True)),
                 landmarks,
             )
-        except (OSError, ValueError, KeyError, IndexError, TypeError) as error:
+        except Exception as error:  # numpy, zipfile, zlib and json each raise their own
             raise Face3dError(f"{path} is not an ICT-FaceKit head model: {error}") from error
 
     @cached_property
@@ -91,22 +92,16 @@ _load_once = cache(HeadModel.load)
 
 
 def _read_folder(folder: Path) -> dict[str, Array]:
-    def rows(path: Path, tag: str) -> list[list[str]]:
-        return [line.split()[1:] for line in path.read_text().splitlines() if line.startswith(tag)]
-
     def millimetres(path: Path) -> Array:
-        return np.array(rows(path, "v "), np.float32) * 10
+        return obj_vertices(path.read_bytes().splitlines()).astype(np.float32) * 10
 
     indices = json.loads((folder / "vertex_indices.json").read_text())
     mesh = folder / "generic_neutral_mesh.obj"
     neutral = millimetres(mesh)
-    polygons = [[int(corner.split("/")[0]) - 1 for corner in row] for row in rows(mesh, "f ")]
     names = [name for name in indices["expressions"] if (folder / f"{name}.obj").exists()]
     return {
         "neutral_mm": neutral,
-        "triangles": np.array(
-            [(p[0], p[i], p[i + 1]) for p in polygons for i in range(1, len(p) - 1)]
-        ),
+        "triangles": obj_triangles(mesh.read_bytes().splitlines()),
         "identity_mm": np.array(
             [millimetres(p) - neutral for p in sorted(folder.glob("identity*.obj"))]
         ),

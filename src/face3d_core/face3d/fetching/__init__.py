@@ -1,0 +1,1 @@
+"""Downloads other people's models from their makers, and checks them."""
