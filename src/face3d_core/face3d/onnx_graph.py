@@ -1,7 +1,8 @@
 """Writes small ONNX models and runs them, with nothing installed but onnxruntime."""
 
+import io
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -23,9 +24,7 @@ class Graph:
 
     def __init__(self, shape: Sequence[int | str]) -> None:
         """`shape` is the input's. A string stands for a size that varies."""
-        sizes = (_message((2 if isinstance(size, str) else 1, size)) for size in shape)
-        dimensions = _message(*((1, size) for size in sizes))
-        self._fields = [(11, _value(self.INPUT, (2, dimensions)))]
+        self._fields = [(11, _input(shape))]
 
     def add(self, operator: str, *inputs: str | Array, **attributes: int | Sequence[int]) -> str:
         """Apply `operator` to earlier results and constants, and return the name of its result."""
@@ -69,6 +68,24 @@ def open_session(model: Path | bytes) -> Any:
     return session
 
 
+def of_any_size(model: bytes, shape: Sequence[int | str]) -> bytes:
+    """`model` with another `shape` for its `Graph.INPUT`, and none stated for what follows."""
+    graph = []
+    for number, value in _fields(b"".join(part for n, part in _fields(model) if n == 7)):
+        if number == 11 and dict(_fields(value))[1] == Graph.INPUT.encode():
+            graph.append((number, _input(shape)))
+        elif number == 12:
+            graph.append((number, _value(dict(_fields(value))[1].decode())))
+        elif number != 13:  # the shapes of the results within
+            graph.append((number, value))
+    return _message(*(field for field in _fields(model) if field[0] != 7), (7, _message(*graph)))
+
+
+def _input(shape: Sequence[int | str]) -> bytes:
+    sizes = (_message((2 if isinstance(size, str) else 1, size)) for size in shape)
+    return _value(Graph.INPUT, (2, _message(*((1, size) for size in sizes))))
+
+
 def _value(name: str, *shape: tuple[int, bytes]) -> bytes:
     return _message((1, name), (2, _message((1, _message((1, _FLOAT), *shape)))))
 
@@ -89,6 +106,19 @@ def _message(*fields: tuple[int, int | str | bytes]) -> bytes:
             data = value.encode() if isinstance(value, str) else value
             parts += [_varint(number << 3 | 2), _varint(len(data)), data]
     return b"".join(parts)
+
+
+def _fields(message: bytes) -> Iterator[tuple[int, Any]]:
+    """The inverse of `_message`, with bytes for strings."""
+    stream = io.BytesIO(message)
+
+    def varint(shift: int = 0) -> int:
+        (byte,) = stream.read(1)
+        return (byte & 0x7F) << shift | (varint(shift + 7) if byte > 0x7F else 0)
+
+    while stream.tell() < len(message):
+        key, value = varint(), varint()
+        yield key >> 3, stream.read(value) if key & 7 == 2 else value
 
 
 def _varint(value: int) -> bytes:
