@@ -2,17 +2,21 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from face3d.errors import Face3dError
 from face3d.frame import Frame, Sample
-from face3d.hints import Hint, obstacle
-from face3d.identity import one_person, store, turned_away
+from face3d.hints import Hint, main_obstacle, obstacle
+from face3d.identity import by_kind, one_person, store, turned_away
 from face3d.liveness import measure_relief
 from face3d.matching.appearance import appearance
 from face3d.pipeline import Pipeline
 from face3d.registration.maps import WEIGHT
 from face3d.registration.rigid import view_angles
 from face3d.tracking import Tracker
+
+if TYPE_CHECKING:
+    from face3d.photos.selection import Album
 
 _SECTOR = 20.0  # degrees of yaw or pitch that count as one view
 _FULL_TURN = 40.0  # degrees to either side
@@ -30,12 +34,13 @@ class Enrolment:
         self._looks: defaultdict[int, list[Sample]] = defaultdict(list)  # by run of a track
         self._frames: Counter[int] = Counter()
         self._obstacles: Counter[Hint] = Counter()
+        self._album: Album | None = None
         self._ahead, self._left, self._right = False, 0.0, 0.0
 
     @property
     def count(self) -> int:
         """How many frames have been usable."""
-        return self._frames.total()
+        return self._frames.total() + (self._album.count if self._album else 0)
 
     @property
     def progress(self) -> float:
@@ -43,6 +48,12 @@ class Enrolment:
         return (self._ahead + self._left + self._right) / 3
 
     def add(self, frame: Frame) -> Hint:
+        if frame.colour is not None:
+            from face3d.photos.selection import Album
+
+            self._album = self._album or Album(self._pipeline.config)
+            taken = self._album.add(frame)
+            return taken if isinstance(taken, Hint) else self._next_hint(taken)
         if self._stills:
             self._tracker.reset()
         tracks = self._tracker.update(frame)
@@ -53,28 +64,37 @@ class Enrolment:
         if run in self._looks or len(self._looks) < _MOST_RUNS:
             self._frames[run] += 1
             self._looks[run] = _best_of([*self._looks[run], sample])
-            yaw = view_angles(sample.pose)[0]
-            self._ahead |= abs(yaw) < _AHEAD
-            self._left = min(max(self._left, yaw / _FULL_TURN), 1.0)
-            self._right = min(max(self._right, -yaw / _FULL_TURN), 1.0)
+        return self._next_hint(sample)
+
+    def commit(self, name: str, replace: bool = False, force: bool = False) -> int:
+        """Store the person, and return with how many samples."""
+        samples = self._measured() if self._album is None or self._frames or self._obstacles else []
+        if self._album is not None:
+            from face3d.photos.fit import reconstruct
+
+            samples += reconstruct(self._album.faces()).samples
+        if min(map(turned_away, samples)) > _FURTHEST_FRONT:
+            raise Face3dError(f"the face was never seen from the front: {Hint.LOOK_AHEAD}")
+        return store(self._pipeline, name, samples, replace, force)
+
+    def _measured(self) -> list[Sample]:
+        if self._obstacles[Hint.FAKE] > _MOST_FAKE * self._frames.total():
+            raise Face3dError(f"cannot enrol: {Hint.FAKE}")
+        if not self._frames:
+            raise Face3dError(f"no usable face to enrol: {main_obstacle(self._obstacles)}")
+        groups, sizes = list(self._looks.values()), [self._frames[run] for run in self._looks]
+        return _best_of(one_person(self._pipeline, groups, sizes))
+
+    def _next_hint(self, sample: Sample) -> Hint:
+        yaw = view_angles(sample.pose)[0]
+        self._ahead |= abs(yaw) < _AHEAD
+        self._left = min(max(self._left, yaw / _FULL_TURN), 1.0)
+        self._right = min(max(self._right, -yaw / _FULL_TURN), 1.0)
         if not self._ahead:
             return Hint.LOOK_AHEAD
         return (
             Hint.TURN_LEFT if self._left < 1 else Hint.TURN_RIGHT if self._right < 1 else Hint.DONE
         )
-
-    def commit(self, name: str, replace: bool = False, force: bool = False) -> int:
-        """Store the person, and return with how many samples."""
-        if self._obstacles[Hint.FAKE] > _MOST_FAKE * self.count:
-            raise Face3dError(f"cannot enrol: {Hint.FAKE}")
-        if not self.count:
-            seen = [hint for hint, _ in self._obstacles.most_common() if hint is not Hint.NO_FACE]
-            raise Face3dError(f"no usable face to enrol: {(*seen, Hint.NO_FACE)[0]}")
-        groups, sizes = list(self._looks.values()), [self._frames[run] for run in self._looks]
-        samples = _best_of(one_person(self._pipeline, groups, sizes))
-        if min(map(turned_away, samples)) > _FURTHEST_FRONT:
-            raise Face3dError(f"the face was never seen from the front: {Hint.LOOK_AHEAD}")
-        return store(self._pipeline, name, samples, replace, force)
 
 
 def enrol_samples(
@@ -85,11 +105,18 @@ def enrol_samples(
     force: bool = False,
 ) -> int:
     """Store samples from a file, under the checks that an enrolment has."""
-    if any(measure_relief(sample.frame, sample.pose).flat for sample in samples):
+    measured, photos = by_kind(samples)
+    if any(measure_relief(sample.frame, sample.pose).flat for sample in measured):
         raise Face3dError(f"cannot enrol: {Hint.FAKE}")
     if not samples:
         raise Face3dError(f"no usable face to enrol: {Hint.NO_FACE}")
-    sure = set(one_person(pipeline, [[sample] for sample in samples], [1] * len(samples)))
+    sure = set(
+        one_person(pipeline, [[s] for s in measured], [1] * len(measured)) if measured else ()
+    )
+    if photos:
+        from face3d.matching.photo_identity import same_person
+
+        sure.update(same_person(photos, pipeline.config.embedding))
     return store(pipeline, name, [sample for sample in samples if sample in sure], replace, force)
 
 

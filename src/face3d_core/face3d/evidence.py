@@ -14,8 +14,8 @@ _NEW_SHARE = 0.6  # of a score that comes from the latest check
 
 
 class Evidence:
-    def __init__(self, verified: bool = False) -> None:
-        self.verified = verified  # every look in it was of a real face
+    def __init__(self, nameable: bool = False) -> None:
+        self.nameable = nameable  # as every sighting in it was
         self.looks: deque[Sample] = deque(maxlen=_LOOKS)
         self.candidates: list[Candidate] | None = None  # best first; None before the first check
         self.name: str | None = None  # that the face was given last

@@ -1,11 +1,12 @@
 """What a person who is being enrolled should do next."""
 
+from collections import Counter
 from collections.abc import Sequence
 from enum import StrEnum
 
-from face3d.tracking import Sighting
+from face3d.sighting import Sighting
 
-_COARSEST = 0.006  # metres of face in a pixel
+_COARSEST, _COARSEST_PHOTO = 0.006, 0.003  # metres of face in a pixel
 _NEAREST = 0.22  # metres
 _BYSTANDER = 1.6  # a second face this many times further off is not the one meant
 
@@ -23,6 +24,13 @@ class Hint(StrEnum):
     DONE = "done"
 
 
+def main_obstacle(counts: Counter[Hint]) -> Hint:
+    """The one that stood in the way most often, while there was a face at all."""
+    return next(
+        (hint for hint, _ in counts.most_common() if hint is not Hint.NO_FACE), Hint.NO_FACE
+    )
+
+
 def obstacle(sightings: Sequence[Sighting]) -> Hint | None:
     """Why the first of these faces, nearest first, is not one to enrol from; None if it is."""
     if not sightings:
@@ -32,8 +40,10 @@ def obstacle(sightings: Sequence[Sighting]) -> Hint | None:
         return Hint.TWO_FACES
     if first.relief.flat:
         return Hint.FAKE
-    if first.sample.pixel_size > _COARSEST:
+    if first.sample.pixel_size > (_COARSEST if first.photo is None else _COARSEST_PHOTO):
         return Hint.CLOSER
+    if first.photo is not None:
+        return None if first.coverage > 0.8 else Hint.HIDDEN
     if first.sample.pose[2, 3] < _NEAREST:
         return Hint.FURTHER
     if first.coverage < 0.7 or not first.relief.real:

@@ -28,25 +28,22 @@ def store(
     """Add one person's samples, unless they are not `name`'s face or it has another name."""
     name, gallery = clean_name(name), pipeline.gallery
     judge = _judge(pipeline)
-    looks = sorted(samples, key=turned_away)[:5]
+    kinds = [kind for kind in by_kind(samples) if kind]
+    if len(kinds) > 1:
+        with Gallery.in_memory() as scratch:
+            scratch.add(name, kinds[1])
+            if not _agrees(Pipeline(scratch, judge.config), kinds[0], name):
+                raise Face3dError("the photos and the depth frames may not show the same person")
     for _ in range(_TRIES):
         revision, known = gallery.revision, gallery.resolve(name)
-        if known is not None and not replace:
-            fit = judge.match(looks, known)
-            if not fit or fit[0].score < judge.config.decision.threshold:
+        for kind in kinds:
+            if known is not None and not replace and not _agrees(judge, kind, known):
                 raise Face3dError(
                     f"this face does not agree with the one enrolled as {known}; "
                     "use another name, or replace theirs"
                 )
-        if not force:
-            for other in judge.match(looks):
-                if other.name != known and other.score >= judge.config.decision.needed(
-                    len(judge.people)
-                ):
-                    raise Face3dError(
-                        f"this face is already enrolled as {other.name}; "
-                        "force it only for a twin or a double"
-                    )
+            if not force:
+                _refuse_another_name(judge, kind, known)
         try:
             gallery.add(name, samples, replace, expect_revision=revision)
         except GalleryChanged:
@@ -93,9 +90,32 @@ def one_person(
     return sure
 
 
+def by_kind(samples: Sequence[Sample]) -> tuple[list[Sample], list[Sample]]:
+    """The ToF samples, and the photos."""
+    return [s for s in samples if not s.is_photo], [s for s in samples if s.is_photo]
+
+
 def turned_away(sample: Sample) -> float:
     """Degrees from a front view, about."""
     return sum(map(abs, view_angles(sample.pose)))
+
+
+def _agrees(judge: Pipeline, samples: Sequence[Sample], name: str) -> bool:
+    fit = judge.match(_fronts(samples), name)
+    return bool(fit) and fit[0].score >= judge.config.decision.threshold
+
+
+def _refuse_another_name(judge: Pipeline, samples: Sequence[Sample], own: str | None) -> None:
+    for other in judge.match(_fronts(samples)):
+        if other.name != own and other.score >= judge.config.decision.needed(len(judge.people)):
+            raise Face3dError(
+                f"this face is already enrolled as {other.name}; "
+                "force it only for a twin or a double"
+            )
+
+
+def _fronts(samples: Sequence[Sample]) -> list[Sample]:
+    return sorted(samples, key=turned_away)[:5]
 
 
 def _judge(pipeline: Pipeline) -> Pipeline:

@@ -30,7 +30,7 @@ class Pipeline:
     def __init__(self, gallery: Gallery, config: Config, executor: Executor | None = None) -> None:
         self.gallery, self.config, self._executor = gallery, config, executor
         self.finder, self.matcher = make_finder(config), make_matcher(config)
-        self._tracker = Tracker(self.finder, config.tracking)
+        self._tracker = Tracker(self.finder, config.tracking, config.photos)
         self._evidence: dict[int, Evidence] = {}  # by run
         self._revision, self._stamps = gallery.revision, gallery.stamps()
         self._people: People | None = None
@@ -55,10 +55,10 @@ class Pipeline:
         }
         for track in visible:
             # Looks that may be of a picture give candidates, but never count towards a name.
-            real = track.sighting.relief.real
-            if real and not self._evidence[track.run].verified:
-                self._evidence[track.run] = Evidence(verified=True)
-            if real == self._evidence[track.run].verified:
+            nameable = track.sighting.nameable
+            if nameable and not self._evidence[track.run].nameable:
+                self._evidence[track.run] = Evidence(nameable=True)
+            if nameable == self._evidence[track.run].nameable:
                 self._check(self._evidence[track.run], track.sighting.sample)
         self._collect_checks()
         return [self._face(frame, track, self._evidence[track.run]) for track in visible]
@@ -111,7 +111,7 @@ class Pipeline:
 
     def _check(self, evidence: Evidence, look: Sample) -> None:
         evidence.looks.append(look)
-        hurried = evidence.verified and not evidence.settled
+        hurried = evidence.nameable and not evidence.settled
         period = self.config.tracking.check_period / (2 if hurried else 1)
         due = self._tracker.clock - evidence.checked > period - 1e-3
         clearer = evidence.name is None and look.pixel_size < _CLEARER * evidence.pixel_size
@@ -135,7 +135,7 @@ class Pipeline:
         candidates, settings = evidence.candidates or [], self.config.decision
         if relief.flat:
             verdict = Verdict(Status.FAKE, "the face is as flat as a sheet or a screen")
-        elif not relief.real:
+        elif not track.sighting.nameable:
             verdict = Verdict(
                 Status.UNCERTAIN, "there is too little depth to tell a face from a picture"
             )

@@ -29,7 +29,12 @@ class Refresher:
     def offer(self, faces: Iterable[Face]) -> None:
         for face in faces:
             sure = face.name is not None and face.candidates[0].score >= face.threshold + _EXTRA
-            if sure and turned_away(face.sample) < 30 and time.monotonic() - self._tried > _RETRY:
+            if (
+                sure
+                and face.verified
+                and turned_away(face.sample) < 30
+                and time.monotonic() - self._tried > _RETRY
+            ):
                 self._tried = time.monotonic()
                 try:
                     self._refresh(face)

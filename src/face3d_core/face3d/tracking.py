@@ -1,18 +1,21 @@
 """Follows faces from frame to frame by time and 3D position."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import count
 
 import numpy as np
 
 from face3d.detection.finder import Finder
-from face3d.frame import Array, Frame, Sample
-from face3d.liveness import Relief, measure_relief
+from face3d.frame import Array, Frame
+from face3d.liveness import measure_relief
 from face3d.matching.appearance import Appearance, appearance
+from face3d.photos.settings import PhotoSettings
 from face3d.registration.align import align
-from face3d.registration.mean_face import HEAD_CENTRE, refine, sample_at
-from face3d.registration.rigid import difference, transform
+from face3d.registration.mean_face import refine, sample_at
+from face3d.registration.rigid import difference
+from face3d.sighting import Sighting
 from face3d.tracking_settings import TrackingSettings
 
 _FRAME = 1 / 30  # seconds that pass between frames with one stamp
@@ -22,20 +25,6 @@ _NEAREST = 0.12  # metres; a pose that ends nearer has run away
 # One face's descriptors in frames that follow each other are at least this alike, by pixel size.
 _PIXELS, _LIKENESS = (0.004, 0.005, 0.007), (0.88, 0.8, 0.62)
 _OTHER_FACE = 0.25  # less alike than that
-
-
-@dataclass(frozen=True, eq=False)
-class Sighting:
-    """A registered face in one frame."""
-
-    sample: Sample
-    shape: Array  # as in `Fit`
-    coverage: float
-    relief: Relief
-
-    @property
-    def centre(self) -> Array:
-        return transform(self.sample.pose, HEAD_CENTRE)
 
 
 @dataclass(eq=False)
@@ -51,8 +40,10 @@ class Track:
 
 
 class Tracker:
-    def __init__(self, finder: Finder, settings: TrackingSettings) -> None:
-        self._finder, self._settings = finder, settings
+    def __init__(
+        self, finder: Finder, settings: TrackingSettings, photos: PhotoSettings | None = None
+    ) -> None:
+        self._finder, self._settings, self._photos = finder, settings, photos or PhotoSettings()
         self._ids, self._runs = count(1), count(1)
         self.reset()
 
@@ -65,13 +56,14 @@ class Tracker:
     def update(self, frame: Frame) -> list[Track]:
         """The tracks that are in `frame`, nearest first."""
         self._advance(frame.stamp)
+        # A hair short of the period, so that rounding in the stamps never adds a frame.
+        due = self.clock - self._searched > self._settings.search_period - 1e-3
         followed: dict[Track, Sighting] = {}
-        for track in self.tracks:
+        # Landmarks can settle on anything, so in colour each search has to find every face anew.
+        for track in [] if due and frame.colour is not None else self.tracks:
             sighting = self._follow(track, frame)
             if sighting and all(_apart(sighting, other) for other in followed.values()):
                 followed[track] = sighting
-        # A hair short of the period, so that rounding in the stamps never adds a frame.
-        due = self.clock - self._searched > self._settings.search_period - 1e-3
         found = []
         if due or len(followed) < len(self.tracks):
             self._searched = self.clock
@@ -94,10 +86,14 @@ class Tracker:
     def _follow(self, track: Track, frame: Frame) -> Sighting | None:
         """Only a real face is followed by its shape. A sheet fits anywhere, so it is found anew."""
         last = track.sighting
-        if not last.relief.real:
+        if not last.nameable or last.sample.is_photo != (frame.colour is not None):
             return None
         start = last.sample.pose.copy()
         start[:3, 3] += track.velocity * (self.clock - track.seen)
+        if last.sample.is_photo:
+            from face3d.photos.sightings import follow_face
+
+            return follow_face(frame, start)
         sighting = _register(frame, start, last.shape)
         if sighting is None or not sighting.relief.real or sighting.coverage < 0.7:
             return None
@@ -106,13 +102,20 @@ class Tracker:
 
     def _search(self, frame: Frame, known: list[Sighting]) -> list[Sighting]:
         found: list[Sighting] = []
-        for detection in self._finder.find(frame, [sighting.sample.pose for sighting in known]):
+        for sighting in self._sightings(frame, known):
             if len(known) + len(found) >= self._settings.max_faces:
                 break
-            sighting = _register(frame, detection.pose)
             if sighting and all(_apart(sighting, other) for other in (*known, *found)):
                 found.append(sighting)
         return found
+
+    def _sightings(self, frame: Frame, known: list[Sighting]) -> Iterable[Sighting | None]:
+        if frame.colour is not None:
+            from face3d.photos.sightings import find_faces
+
+            return find_faces(frame, self._photos, self._settings.max_faces)
+        detections = self._finder.find(frame, [sighting.sample.pose for sighting in known])
+        return (_register(frame, detection.pose) for detection in detections)
 
     def _lost_near(self, sighting: Sighting) -> Track | None:
         def distance(track: Track) -> float:
@@ -124,7 +127,7 @@ class Tracker:
 
     def _extend(self, track: Track | None, sighting: Sighting) -> Track:
         """Go on with `track`, or begin another in its place if this is not the same face."""
-        look = appearance(sighting.sample) if sighting.relief.real else None
+        look = appearance(sighting.sample) if sighting.nameable else None
         change = 0.0 if track is None else _change(track, sighting, look)
         if track is not None and change > _OTHER_FACE:
             self.tracks.remove(track)
@@ -163,6 +166,8 @@ def _apart(a: Sighting, b: Sighting) -> bool:
 
 def _change(track: Track, sighting: Sighting, look: Appearance | None) -> float:
     """How far the likeness to the last look falls short of what is usual for one face."""
+    if sighting.sample.is_photo != track.sighting.sample.is_photo:
+        return math.inf
     if look is None:
         return math.inf if sighting.relief.flat and track.look is not None else 0.0
     if track.look is None:

@@ -12,9 +12,9 @@ import numpy as np
 from face3d import weights
 from face3d.face import Candidate
 from face3d.frame import Array, Sample
-from face3d.matching.embedder import load_embedder
+from face3d.matching.embedder import Embedder, load_embedder
 from face3d.matching.embedding_settings import EmbeddingSettings
-from face3d.matching.fused_score import FILE, fused_terms, trust
+from face3d.matching.fused_score import FILE, PHOTO_FILE, fused_terms, trust
 from face3d.matching.matcher import Template
 from face3d.matching.people import People
 from face3d.matching.score_tables import weigh
@@ -41,26 +41,38 @@ _prepared: WeakKeyDictionary[Sample, Prepared] = WeakKeyDictionary()
 
 class Fused:
     def __init__(self, settings: EmbeddingSettings) -> None:
-        # The scores are calibrated for dlib's network; other kinds serve `embedding_svm` alone.
-        self.embedder = load_embedder(
-            settings if settings.network == "dlib" else EmbeddingSettings()
-        )
+        self.embedder = calibrated_embedder(settings)
         if self.embedder is None:
             _say_what_is_missing()
         digest = hashlib.sha256((self.embedder.key if self.embedder else "").encode())
-        for name in ("mean_face.npz", "descriptor.onnx", "whitening.npz"):
+        for name in ("mean_face.npz", "descriptor.onnx", "whitening.npz", "landmarks.onnx"):
             digest.update((weights.FOLDER / name).read_bytes())
         self.key = f"fused-{_VERSION}-{digest.hexdigest()[:16]}"
 
     def template(self, samples: Sequence[Sample]) -> Template:
-        return {
-            "descriptor": enrolled_signature(samples, self.embedder),
-            "views": np.array([sample.view for sample in samples]),
+        """Of a person who has both kinds, each probe is compared with its own kind."""
+        photos = np.array([sample.is_photo for sample in samples])
+        alike = samples if photos.all() else [sample for sample in samples if not sample.is_photo]
+        template = {
+            "descriptor": enrolled_signature(alike, self.embedder),
+            "views": np.array([sample.view for sample in alike]),
         }
+        if photos.any():
+            from face3d.matching.photo_look import packed, photo_look
+
+            looks = [photo_look(sample, self.embedder) for sample in samples if sample.is_photo]
+            template |= packed(looks) | {"photos": photos}
+        return template
 
     def match(self, looks: Sequence[Sample], people: People) -> list[Candidate]:
+        if looks[-1].is_photo:
+            from face3d.matching.photo_match import match_photo
+
+            return match_photo(
+                max(looks[::-1], key=lambda look: look.view[2]), people, self.embedder
+            )
         probe = probe_signature(looks, self.embedder)
-        names = people.shortlist(_query(probe), _SHORTLIST)
+        names = people.shortlist(shortlist_query(probe), _SHORTLIST)
         if probe[HAS_DESCRIPTOR] and people.total[HAS_DESCRIPTOR] < people.total[HAS_SHAPE]:
             # Those who were enrolled without intensity can only be found by shape.
             by_shape = np.zeros_like(probe)
@@ -69,10 +81,22 @@ class Fused:
         return [_candidate(name, probe, looks[-1], people) for name in dict.fromkeys(names)]
 
 
+def calibrated_embedder(settings: EmbeddingSettings) -> Embedder | None:
+    """The scores are calibrated for dlib's network; other kinds serve `embedding_svm` alone."""
+    return load_embedder(settings if settings.network == "dlib" else EmbeddingSettings())
+
+
 def nearest_view(template: Template, look: Sample) -> tuple[int, float]:
     """The place of the sample that was seen most as `look` is, and the angle between them."""
     cosines = template["views"] @ look.view
     return int(cosines.argmax()), math.acos(min(max(float(cosines.max()), -1.0), 1.0))
+
+
+def ids_by_kind(people: People, name: str) -> tuple[list[int], list[int]]:
+    """The gallery ids of a person's ToF samples, and of their photos."""
+    ids = np.array(people.sample_ids(name))
+    photos = people.template(name).get("photos", np.zeros(len(ids), bool))
+    return ids[~photos].tolist(), ids[photos].tolist()
 
 
 def registered(look: Sample, sample: Sample) -> Agreement:
@@ -85,7 +109,8 @@ def registered(look: Sample, sample: Sample) -> Agreement:
 def _candidate(name: str, probe: Array, look: Sample, people: People) -> Candidate:
     template = people.template(name)
     place, angle = nearest_view(template, look)
-    person, sample_id = template["descriptor"], people.sample_ids(name)[place]
+    person, (measured, photos) = template["descriptor"], ids_by_kind(people, name)
+    sample_id = (measured or photos)[place]
     table, terms = fused_terms(
         probe,
         person,
@@ -93,12 +118,14 @@ def _candidate(name: str, probe: Array, look: Sample, people: People) -> Candida
         angle,
         lambda: registered(look, people.sample(name, sample_id)),
     )
-    cues = weigh(FILE, table, terms)
+    cues = (
+        weigh(FILE, table, terms) if measured else weigh(PHOTO_FILE, f"from photos, {table}", terms)
+    )
     cues["conditions"] -= (1 - trust(table, template["views"])) * max(sum(cues.values()), 0.0)
     return Candidate(name, sum(cues.values()), cues, sample_id)
 
 
-def _query(probe: Array) -> Array:
+def shortlist_query(probe: Array) -> Array:
     """Its product with a signature is both cosines less about half the embeddings' squared gap."""
     query = np.zeros_like(probe)
     query[DESCRIPTOR], query[SHAPE], query[EMBEDDING] = (

@@ -18,7 +18,7 @@ from face3d.matching.signature import (
 )
 from face3d.registration.agreement import Agreement
 
-FILE = "fused_scores.json"
+FILE, PHOTO_FILE = "fused_scores.json", "photo_scores.json"
 _APART = 2.5  # the usual squared distance between two people's embeddings
 _PRIOR = 3.0  # how many enrolled people the usual values count for
 _VARIED_LOOKS, _VARIED_ANGLE = 4, math.radians(15)  # an enrolment that shape alone can rely on
@@ -32,26 +32,12 @@ def fused_terms(
     The first three are signatures; `others` is the sum of everyone else's. `angle` lies between the
     probe's view and the person's nearest sample, which `register` aligns it with.
     """
-    # A first few degrees between the views cost more likeness than the last few do.
-    terms = {"angle": math.sin(1.3 * min(angle, 1.2))}
     if probe[HAS_EMBEDDING] and person[HAS_EMBEDDING]:
-        gap = probe[EMBEDDING] - person[EMBEDDING]
-        own, theirs = _remoteness(probe, others), _remoteness(person, others)
-        return "embedding", terms | {
-            "descriptor": float(probe[DESCRIPTOR] @ person[DESCRIPTOR]) - 0.5,
-            "shape": float(probe[SHAPE] @ person[SHAPE]) - 0.5,
-            "embedding": -log_within(float(gap @ gap), 0.05, 20.0, _APART),
-            # Where everyone looks alike, a likeness says less. The opposite earns nothing: the one
-            # person of a group in a gallery of others would lend their name to that whole group.
-            "crowd": min(own, 0.0),
-            # A hard look is further from everyone, this person included.
-            "strain": min(max(own - theirs, -0.3), 0.3),
-            "lone": _PRIOR / (_PRIOR + float(others[HAS_EMBEDDING])),
-        }
+        return "embedding", embedding_terms(probe, person, others, angle)
     # Without the embedding, colored ICP is worth its time.
     fit, lit = register(), bool(probe[HAS_DESCRIPTOR] and person[HAS_DESCRIPTOR])
     part, count = (DESCRIPTOR, others[HAS_DESCRIPTOR]) if lit else (SHAPE, others[HAS_SHAPE])
-    return "intensity" if lit else "shape", terms | {
+    return "intensity" if lit else "shape", _angle_term(angle) | {
         "descriptor" if lit else "shape": -math.log(
             (1.02 - float(probe[part] @ person[part])) / 0.5
         ),
@@ -59,6 +45,22 @@ def fused_terms(
         **({"intensity": (fit.correlation or 0.0) - 0.5} if lit else {}),
         "crowd": max(float(probe[part] @ others[part]) / (_PRIOR + float(count)), 0.2),
         "lone": _PRIOR / (_PRIOR + float(count)),
+    }
+
+
+def embedding_terms(probe: Array, person: Array, others: Array, angle: float) -> Terms:
+    gap = probe[EMBEDDING] - person[EMBEDDING]
+    own, theirs = _remoteness(probe, others), _remoteness(person, others)
+    return _angle_term(angle) | {
+        "descriptor": float(probe[DESCRIPTOR] @ person[DESCRIPTOR]) - 0.5,
+        "shape": float(probe[SHAPE] @ person[SHAPE]) - 0.5,
+        "embedding": -log_within(float(gap @ gap), 0.05, 20.0, _APART),
+        # Where everyone looks alike, a likeness says less. The opposite earns nothing: the one
+        # person of a group in a gallery of others would lend their name to that whole group.
+        "crowd": min(own, 0.0),
+        # A hard look is further from everyone, this person included.
+        "strain": min(max(own - theirs, -0.3), 0.3),
+        "lone": _PRIOR / (_PRIOR + float(others[HAS_EMBEDDING])),
     }
 
 
@@ -72,6 +74,11 @@ def trust(table: str, views: Array) -> float:
         return 1.0
     widest = math.acos(min(max(float(np.min(views @ views.T)), -1.0), 1.0))
     return 0.5 + 0.5 * min((len(views) - 1) / (_VARIED_LOOKS - 1), widest / _VARIED_ANGLE, 1.0)
+
+
+def _angle_term(angle: float) -> Terms:
+    """A first few degrees between the views cost more likeness than the last few do."""
+    return {"angle": math.sin(1.3 * min(angle, 1.2))}
 
 
 def _remoteness(signature: Array, others: Array) -> float:

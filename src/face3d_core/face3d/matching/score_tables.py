@@ -12,7 +12,7 @@ from face3d import weights
 Terms = dict[str, float]
 OFFSET = "offset"
 # These say how alike two faces are. All other terms say how hard it was to tell.
-EVIDENCE = ("descriptor", "shape", "intensity", "embedding", "registration")
+EVIDENCE = ("descriptor", "shape", "intensity", "embedding", "registration", "texture")
 
 
 def weigh(file: str, table: str, terms: Terms) -> dict[str, float]:

@@ -1,0 +1,61 @@
+"""Which of some photos, offered as one person's, are that person."""
+
+import logging
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+
+from face3d.errors import Face3dError
+from face3d.frame import Array, Sample
+from face3d.matching.embedding_settings import EmbeddingSettings
+from face3d.matching.fused import calibrated_embedder
+from face3d.matching.fused_score import PHOTO_FILE
+from face3d.matching.photo_look import PhotoLook, photo_look
+from face3d.matching.photo_score import album_terms, pair_with
+from face3d.matching.score_tables import weigh
+
+logger = logging.getLogger(__name__)
+
+_AGREES = -1.0  # photos that were handed in together start with that much credit
+_NEAR = 0.35  # radians; a pair of views that is this much further apart counts e times less
+
+
+def same_person(samples: Sequence[Sample], settings: EmbeddingSettings) -> list[Sample]:
+    """Those of the person whom most of them show. The rest are named in warnings."""
+    if len(samples) < 2:
+        return list(samples)
+    embedder = calibrated_embedder(settings)
+    kept = largest_group([photo_look(sample, embedder) for sample in samples])
+    odd = [sample.frame.label for i, sample in enumerate(samples) if i not in kept]
+    if len(odd) >= len(kept):
+        theirs = samples[kept[0]].frame.label
+        raise Face3dError(
+            f"the photos do not show one person, or are from views too far apart to tell: "
+            f"{odd[0]} does not agree with {theirs}"
+        )
+    for label in odd:
+        logger.warning("left out %s: it seems to show someone else", label)
+    return [samples[i] for i in kept]
+
+
+def largest_group(looks: Sequence[PhotoLook]) -> list[int]:
+    """Groups merge while they agree, so a profile joins the front by way of the views between."""
+    scores, shares = np.zeros((2, len(looks), len(looks)))
+    for a, b in combinations(range(len(looks)), 2):
+        pairing = pair_with(looks[a], [looks[b]])
+        terms = album_terms(looks[a], pairing)
+        scores[a, b] = scores[b, a] = sum(weigh(PHOTO_FILE, *terms).values()) if terms else -10.0
+        shares[a, b] = shares[b, a] = np.exp(-pairing.angle / _NEAR)
+    members = np.eye(len(looks))  # groups x looks
+    while len(members) > 1:
+        agreement: Array = (members @ (scores * shares) @ members.T) / (
+            members @ shares @ members.T + 1e-12
+        )
+        np.fill_diagonal(agreement, -np.inf)
+        first, second = np.unravel_index(agreement.argmax(), agreement.shape)
+        if agreement[first, second] < _AGREES:
+            break
+        members[first] += members[second]
+        members = np.delete(members, second, axis=0)
+    return [int(i) for i in np.flatnonzero(max(members, key=np.sum))]

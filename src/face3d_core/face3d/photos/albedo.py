@@ -1,0 +1,69 @@
+"""The last stage of a fit: a finer mesh, coloured from the photos with their light taken out."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+from scipy.spatial import KDTree
+
+from face3d.frame import Array
+from face3d.photos.light import HARMONICS, harmonics, to_srgb
+from face3d.photos.shapes import Surface
+from face3d.photos.view import View, at
+from face3d.simulation.head_model import HEAD_END, SOCKETS_END
+from face3d.simulation.mesh import vertex_normals
+
+_MIRROR_SHARE = 0.01  # of the other side of the face in each colour
+
+
+def coloured(head: Array, views: Sequence[View]) -> Surface:
+    """Skin and eyeballs. The skin's vertices come first, in the head model's order."""
+    model = views[0].basis.model
+    kept = np.r_[:HEAD_END, SOCKETS_END : len(head)]
+    index = np.full(len(head), -1, np.int32)
+    index[kept] = np.arange(len(kept))
+    coarse = index[model.triangles]
+    ends, triangles = _subdivided(coarse[(coarse >= 0).all(axis=1)], len(kept))
+
+    def finer(values: Array) -> Array:
+        return np.asarray(values[kept[ends]].mean(axis=1))
+
+    total, weight = np.zeros((len(ends), 3)), np.zeros(len(ends))
+    for view in views:
+        pixels, facing = finer(view.pixels), finer(view.facing)
+        inside = at(cv2.erode(view.nearness, np.ones((5, 5), np.uint8)), pixels, 0.0) > 0
+        clear = inside & (view.clearance(pixels, finer(view.depth), 0.001) > -0.005)
+        light = harmonics(finer(view.normals))[:, 1:] @ view.light[1:HARMONICS]
+        level = np.mean([other.light[0] + other.light[3] + other.light[8] for other in views])
+        gain = np.exp(np.clip(level - view.light[0] - light, -0.8, 0.8))
+        share = clear * np.maximum(facing, 0) ** 6
+        total += (share * gain)[:, None] * at(view.linear, pixels)
+        weight += share
+    neutral = finer(model.neutral)
+    opposite = KDTree(neutral).query(neutral * (-1, 1, 1))[1]
+    total, weight = (x + _MIRROR_SHARE * x[opposite] for x in (total, weight))
+    seen = np.flatnonzero(weight > min(1e-5, weight.max() / 2))
+    nearest = seen[KDTree(neutral[seen]).query(neutral, eps=0.5)[1]]
+    colours = to_srgb(total[nearest] / weight[nearest, None]).round().astype(np.uint8)
+    return Surface(
+        _curved(head, vertex_normals(head, model.triangles), kept[ends]), triangles, colours
+    )
+
+
+def _subdivided(triangles: Array, count: int) -> tuple[Array, Array]:
+    """Four triangles for one. Each new vertex is given as the two old ones that it lies between."""
+    sides = np.sort(triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)).astype(np.int64)
+    edges, place = np.unique(sides[:, 0] * count + sides[:, 1], return_inverse=True)
+    ends = np.vstack(
+        [np.repeat(np.arange(count), 2).reshape(-1, 2), np.column_stack(np.divmod(edges, count))]
+    )
+    corners = np.column_stack([triangles, count + place.reshape(-1, 3)])
+    return ends, corners[:, [0, 3, 5, 3, 1, 4, 5, 4, 2, 3, 4, 5]].reshape(-1, 3).astype(np.int32)
+
+
+def _curved(vertices: Array, normals: Array, ends: Array) -> Array:
+    """The middle of the arc between each pair of vertices."""
+    chord = vertices[ends[:, 1]] - vertices[ends[:, 0]]
+    first, second = normals[ends[:, 0]], normals[ends[:, 1]]
+    bulge = ((second - first) * chord).sum(axis=1, keepdims=True) / 16
+    return np.asarray(vertices[ends].mean(axis=1) + bulge * (first + second), np.float32)
