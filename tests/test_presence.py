@@ -29,6 +29,18 @@ def test_only_a_verified_name_arrives():
     assert told(Presence(3), (0, unverified, unnamed)) == []
 
 
+def test_a_colour_cameras_name_arrives_only_when_that_is_allowed():
+    def face(is_photo):
+        return SimpleNamespace(
+            **vars(ADA) | {"verified": False}, sample=SimpleNamespace(is_photo=is_photo)
+        )
+
+    assert told(Presence(3), (0, face(True))) == []
+    assert told(Presence(3, unverified=True), (0, face(False)), (1, face(True))) == [
+        (1, "arrived", "ada")
+    ]
+
+
 def test_time_that_jumps_back_and_a_stream_that_stops_end_the_visit():
     presence = Presence(3)
     assert [kind for _, kind, _ in told(presence, (10, ADA), (9, ADA))] == [

@@ -2,7 +2,7 @@ import pytest
 
 from face3d.errors import Face3dError
 from face3d.io.sensor import SensorSettings
-from face3d.io.topics import CLOUD, COMPRESSED, IMAGE, INFO, NoDepthTopic, choose_topics, roles
+from face3d.io.topics import CLOUD, COMPRESSED, IMAGE, INFO, NoCameraTopic, choose_topics, roles
 from tests.io.layouts import LAYOUTS
 from tests.io.scene import plain_frame
 
@@ -65,5 +65,47 @@ def test_depth_with_no_calibration_gives_way_to_a_cloud():
 
 
 def test_a_named_topic_that_is_absent():
-    with pytest.raises(NoDepthTopic, match="no topic /nope"):
+    with pytest.raises(NoCameraTopic, match="no topic /nope"):
         choose_topics(ours(""), SensorSettings(intensity_topic="/nope"))
+
+
+def transported(*images):
+    """As image_transport offers them, each with its calibration."""
+    types = {}
+    for image in images:
+        types |= {image: IMAGE, f"{image.rpartition('/')[0]}/camera_info": INFO}
+        types |= {
+            f"{image}/{kind}": COMPRESSED for kind in ("compressed", "compressedDepth", "zstd")
+        }
+    return types
+
+
+@pytest.mark.parametrize(
+    "images",
+    [
+        ["/image_raw"],
+        ["/camera/image_color", "/camera/image_raw", "/camera/image_rect_color"],
+        ["/rgb/image_raw", "/rgb_to_depth/image_raw", "/depth_to_rgb/image_raw", "/ir/image_raw"],
+        ["/d435/color/image_raw", "/d435/aligned_depth_to_color/image_raw", "/d435/depth/image"],
+    ],
+)
+def test_a_colour_camera_is_found_with_its_own_calibration(images):
+    types, info = transported(*images), images[0].rpartition("/")[0] + "/camera_info"
+    sensor = choose_topics(types, SensorSettings(input="color"))
+    assert roles(sensor) == {images[0]: "color", info: "info"}
+    packed = {name: kind for name, kind in types.items() if kind != IMAGE and name != info}
+    assert roles(choose_topics(packed, SensorSettings(input="color"))) == {
+        f"{images[0]}/compressed": "color"
+    }
+
+
+@pytest.mark.parametrize("image", ["/image_raw", "/camera/color/image_raw"])
+@pytest.mark.parametrize("given", [{}, {"input": "images"}, {"color_topic": "image_raw"}])
+def test_colour_is_never_read_unasked(image, given):
+    with pytest.raises(Face3dError, match="only with input color"):
+        choose_topics(transported(image), SensorSettings(**given), lambda topic: "rgb8")
+
+
+def test_depth_is_not_taken_for_colour():
+    with pytest.raises(NoCameraTopic, match="no colour topic"):
+        choose_topics(ours("") | {"/a": IMAGE}, SensorSettings(input="color"), lambda _: "32FC1")

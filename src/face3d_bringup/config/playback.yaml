@@ -8,6 +8,7 @@
       intensity_topic: tof/intensity/image_raw
       info_topic: tof/camera_info
       cloud_topic: tof/points
+      color_topic: tof/image_color
       unit: m
       radial: false
       roll: 0

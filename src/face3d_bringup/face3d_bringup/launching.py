@@ -22,7 +22,7 @@ ARGUMENTS = {
     "frame_id": "The camera's optical frame.",
     "frame_rate": "The camera's frames a second.",
     "gallery": "The gallery file.",
-    "input": "images or cloud.",
+    "input": "images, cloud, or color for a plain colour camera, which has no liveness check.",
     "loop": "true plays the source again and again.",
     "max_gb": "Disk cap in GB; past it the oldest files are deleted.",
     "method": "The recognition method.",
@@ -38,6 +38,7 @@ ARGUMENTS = {
     "source": "A recording or bag for the driver to play.",
     "speak": "true says greetings aloud.",
     "template": "The greeting; {name} stands for the name.",
+    "unverified": "true lets a colour camera's faces raise events, be greeted and enrol.",
 }
 _BAD_INPUT = 2
 
@@ -88,6 +89,11 @@ def node(
         respawn_delay=2.0,
         on_exit=on_exit,
     )
+
+
+def for_source(given: Mapping[str, str]) -> dict[str, str]:
+    """Our driver publishes both images and cloud from any source, but reads colour only if told."""
+    return {"input": "color"} if given["input"].lower() == "color" else {}
 
 
 def is_true(given: Mapping[str, str], name: str) -> bool:

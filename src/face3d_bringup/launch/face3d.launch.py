@@ -1,6 +1,6 @@
 """The driver, the recogniser and the greeter."""
 
-from face3d_bringup.launching import describe, is_true, node
+from face3d_bringup.launching import describe, for_source, is_true, node
 from face3d_bringup.processes import config_file
 
 OUR_CAMERAS = ("recording", "arducam", "royale", "realsense")
@@ -14,8 +14,8 @@ DRIVER = (
     "min_confidence",
     "frame_id",
 )
-RECOGNIZER = ("config", "gallery", "method", "input", "refresh")
-GREETER = ("template", "cooldown", "speak")
+RECOGNIZER = ("config", "gallery", "method", "input", "refresh", "unverified")
+GREETER = ("template", "cooldown", "speak", "unverified")
 
 
 def nodes(given):
@@ -23,8 +23,9 @@ def nodes(given):
     ours = camera in OUR_CAMERAS and is_true(given, "driver")
     # A camera of ours with driver:=false is found by its topics: ours elsewhere, or its vendor's.
     preset = "face3d" if ours else "auto" if camera in OUR_CAMERAS else camera
+    fixed = {"camera": camera} | for_source(given)
     files = [config_file("playback.yaml")] if camera == "recording" else []
-    actions = [node("tof_driver", given, (*DRIVER, "config"), {"camera": camera})] if ours else []
+    actions = [node("tof_driver", given, (*DRIVER, "config"), fixed)] if ours else []
     if is_true(given, "recognizer"):
         actions += [
             node("recognizer", given, RECOGNIZER, {"sensor.preset": preset}, files),

@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 from face3d_bringup.launching import describe, is_true, node
 
-PASSED = ("bag", "max_gb", "config")
+PASSED = ("bag", "max_gb", "config", "input")
 
 
 def nodes(given):

@@ -35,6 +35,7 @@ _OUTPUTS = (
     ("depth_topic", Image, fields.depth_fields),
     ("cloud_topic", PointCloud2, fields.cloud_fields),
 )
+_COLOUR = ("color_topic", Image, fields.colour_fields)  # only a source that is played can have it
 _HISTORY = 30  # frames that a reliable reader, such as a recorder, may fall behind
 _SETTLE = 0.5  # seconds for a reader's other subscriptions to match
 
@@ -58,9 +59,10 @@ class TofDriver(Face3dNode):
         self._settings = settings = self.parameters.read(DriverSettings, writable=["source"])
         self._sensor = self.parameters.read_config(["sensor"]).sensor  # how to read a source
         self._frame_id = settings.frame_id or self.frame_name("tof_optical_frame")
+        outputs = (*_OUTPUTS, _COLOUR) if settings.camera == "recording" else _OUTPUTS
         self._outputs = [
             (self.publisher(kind, PRESETS["face3d"][key], _HISTORY), kind, content)
-            for key, kind, content in _OUTPUTS
+            for key, kind, content in outputs
         ]
         self._time = self.publisher(Clock, "/clock") if settings.clock else None
         self._rate = Rate()

@@ -1,4 +1,5 @@
-# An enrolled person came into view, or has gone. Only verified faces raise events.
+# An enrolled person came into view, or has gone. Only verified faces raise events,
+# unless the recogniser runs with unverified:=true: then see face.verified.
 
 string ARRIVED="arrived"
 string LEFT="left"

@@ -16,6 +16,7 @@ from face3d.io.topics import CLOUD, COMPRESSED, IMAGE, INFO, choose_topics, role
 from face3d_driver.ros.node import Face3dNode
 
 _OURS = tuple(PRESETS["face3d"].values())
+_COLOUR = PRESETS["face3d"]["color_topic"]
 _OUTPUTS = ("/face3d/registered/", "/face3d/scene", "/face3d/annotated", "/humans/")
 _MOST_LISTED = 8
 
@@ -90,7 +91,9 @@ class CameraTopics:
                 for name in _OURS
                 if (remapped := node.resolve_topic_name(name)) in graph
             }
-            if ours or self._sensor.preset == "face3d":
+            # Our depth camera does not hide a webcam beside it.
+            fit = self._sensor.input != "color" or any(name.endswith(_COLOUR) for name in ours)
+            if (ours and fit) or self._sensor.preset == "face3d":
                 return ours
         # Our driver in another namespace is another camera, or a replay. It has to be named.
         places = [node.get_namespace().rstrip("/") + "/"]

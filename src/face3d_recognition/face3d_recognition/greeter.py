@@ -23,6 +23,7 @@ class GreeterSettings(Settings):
     cooldown: float = Field(
         60.0, ge=0.0, le=604800.0, description="Seconds before a person is greeted again."
     )
+    unverified: bool = Field(False, description="Also greet faces that no depth has verified.")
     speak: bool = Field(False, description="Also say it aloud, through espeak-ng.")
     voice: str = Field("en", pattern=r"^\w[\w+/-]*$", description="The espeak-ng voice.")
 
@@ -45,7 +46,8 @@ class Greeter(Face3dNode):
         now = Time.from_msg(event.header.stamp).nanoseconds / 1e9
         cooldown = self._settings.cooldown
         self._greeted = {n: then for n, then in self._greeted.items() if abs(now - then) < cooldown}
-        if event.event == PersonEvent.ARRIVED and event.name not in self._greeted:
+        believed = event.face.verified or self._settings.unverified
+        if event.event == PersonEvent.ARRIVED and believed and event.name not in self._greeted:
             self._greeted[event.name] = now
             text = self._settings.template.replace("{name}", event.name)
             self._greeting.publish(String(data=text))

@@ -12,6 +12,8 @@ from sensor_msgs.msg import Image
 from face3d.face import Face
 from face3d.frame import Frame
 from face3d.gallery.names import name_key
+from face3d.presence import believed
+from face3d.views.annotated import picture_of
 from face3d_driver.ros.messages import picture
 from face3d_driver.ros.node import Face3dNode
 from face3d_recognition.convert import face_id
@@ -32,8 +34,8 @@ class _Tracked:
 
 
 class Humans:
-    def __init__(self, node: Face3dNode) -> None:
-        self._node = node
+    def __init__(self, node: Face3dNode, unverified: bool) -> None:
+        self._node, self._unverified = node, unverified
         self._ids = node.publisher(IdsList, "/humans/faces/tracked", 1)
         self._matches = node.publisher(IdsMatch, "/humans/candidate_matches")
         self._tracked: dict[str, _Tracked] = {}
@@ -41,7 +43,9 @@ class Humans:
     def publish(self, header: Any, frame: Frame | None, faces: Sequence[Face]) -> None:
         # A photo is not a human, and with no listener the topics of each face are wasted work.
         listened = self._ids.get_subscription_count() or self._matches.get_subscription_count()
-        real = {face_id(face): face for face in faces if listened and face.verified}
+        real = {
+            face_id(face): face for face in faces if listened and believed(face, self._unverified)
+        }
         for gone in self._tracked.keys() - real.keys():
             self._link(gone, None, 0.0)
             tracked = self._tracked.pop(gone)
@@ -87,7 +91,5 @@ def _show(tracked: _Tracked, header: Any, frame: Frame, face: Face) -> None:
         side = max(width, height)
         crop = frame.crop((x + (width - side) // 2, y + (height - side) // 2, side, side))
         if crop.depth.size:
-            image = crop.depth if crop.intensity is None else crop.intensity
-            grey = cv2.normalize(image, None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
-            square = cv2.cvtColor(cv2.resize(grey, (_CROP, _CROP)), cv2.COLOR_GRAY2BGR)
+            square = cv2.resize(picture_of(crop, crop), (_CROP, _CROP))
             tracked.cropped.publish(picture(square, header))

@@ -22,9 +22,10 @@ _NO_FRAMES = "no frames come from the camera: see /diagnostics"
 
 class LiveEnrolment:
     def __init__(
-        self, pipeline: Pipeline, stills: bool, read_only: bool, stopping: threading.Event
+        self, pipeline: Pipeline, stills: bool, refusal: str | None, stopping: threading.Event
     ) -> None:
-        self._pipeline, self._stills, self._read_only = pipeline, stills, read_only
+        """With a `refusal`, that is the answer to every request."""
+        self._pipeline, self._stills, self._refusal = pipeline, stills, refusal
         self._stopping = stopping
         self._busy = threading.Lock()
         self._frames: Mailbox[Frame] | None = None
@@ -81,8 +82,8 @@ class LiveEnrolment:
         self, name: str, seconds: float
     ) -> Iterator[tuple[Enrolment, Iterator[Frame | None]]]:
         clean_name(name)  # before anyone is made to pose
-        if self._read_only:
-            raise Face3dError("this recogniser's gallery is read-only")
+        if self._refusal:
+            raise Face3dError(self._refusal)
         if not 0 < seconds <= LONGEST:
             raise Face3dError(f"an enrolment takes over 0 and at most {LONGEST:g} seconds")
         if not self._busy.acquire(blocking=False):

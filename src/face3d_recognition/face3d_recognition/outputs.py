@@ -15,7 +15,9 @@ from face3d_recognition.frame_input import Arrival
 
 
 class Outputs:
-    def __init__(self, node: Face3dNode, absence: float, tf: bool, humans: bool) -> None:
+    def __init__(
+        self, node: Face3dNode, absence: float, unverified: bool, tf: bool, humans: bool
+    ) -> None:
         self._results = node.publisher(RecognitionResult, "face3d/results", 30)
         self._events = node.publisher(PersonEvent, "face3d/events", 50)
         self._tf = node.publisher(TFMessage, "/tf", 100) if tf else None
@@ -23,8 +25,8 @@ class Outputs:
         if humans and find_spec("hri_msgs"):
             from face3d_recognition.humans import Humans
 
-            self._humans = Humans(node)
-        self._presence = Presence(absence)
+            self._humans = Humans(node, unverified)
+        self._presence = Presence(absence, unverified)
         self._header: Any = None  # of the last frame, until the stream has stopped
 
     def publish(self, arrival: Arrival, faces: Sequence[Face]) -> None:

@@ -29,6 +29,9 @@ class RecognizerSettings(Settings):
     stills: bool = Field(False, description="Judge each frame alone, with no tracking.")
     read_only: bool = Field(False, description="Never change the gallery.")
     refresh: bool = Field(False, description="Update people from confident, verified tracks.")
+    unverified: bool = Field(
+        False, description="With input color: let its faces raise events, be humans and enrol."
+    )
     absence: float = Field(
         3.0, ge=0.1, le=3600.0, description="Seconds unrecognized after which a person has left."
     )
@@ -46,6 +49,8 @@ class Recognizer(Face3dNode):
         self._config = config = self.parameters.read_config()
         if settings.refresh and settings.read_only:
             raise Face3dError("refresh changes the gallery, so it cannot go with read_only")
+        if settings.refresh and config.sensor.input == "color":
+            raise Face3dError("refresh needs faces that depth has verified, so not input color")
         gallery = self.cleanup.enter_context(Gallery(config.gallery, settings.read_only))
         worker = self.cleanup.enter_context(ThreadPoolExecutor(1))
         self._pipeline = Pipeline(gallery, config, None if settings.stills else worker)
@@ -55,9 +60,11 @@ class Recognizer(Face3dNode):
 
         self._to_refresh = Mailbox[list[Face]]()
         self._enrolment = LiveEnrolment(
-            self._pipeline, settings.stills, settings.read_only, self.stopping
+            self._pipeline, settings.stills, self._why_not_enrol(), self.stopping
         )
-        self._outputs = Outputs(self, settings.absence, settings.tf, settings.humans)
+        self._outputs = Outputs(
+            self, settings.absence, settings.unverified, settings.tf, settings.humans
+        )
         self._view = View(self, gallery, settings.view_rate)
         self._input = FrameInput(self, config.sensor)
         self._rate, self._people = Rate(), len(gallery.names())
@@ -70,6 +77,13 @@ class Recognizer(Face3dNode):
         if settings.refresh:
             self.start_thread(self._refresh)
         self.get_logger().info(f"ready: {self._people} people in {config.gallery}")
+
+    def _why_not_enrol(self) -> str | None:
+        if self._settings.read_only:
+            return "this recogniser's gallery is read-only"
+        if self._config.sensor.input == "color" and not self._settings.unverified:
+            return "a colour camera cannot tell a face from a picture; unverified:=true allows it"
+        return None
 
     def _recognize(self) -> None:
         gallery, revision, last = self._pipeline.gallery, None, time.monotonic()
@@ -117,6 +131,7 @@ class Recognizer(Face3dNode):
             "dropped": self._input.dropped,
             "refused": self._input.refused,
             "method": self._config.method,
+            "liveness": self._config.sensor.input != "color",
             "gallery": self._config.gallery,
             "people": self._people,
             "enrolling": self._enrolment.active,

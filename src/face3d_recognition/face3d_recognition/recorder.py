@@ -53,7 +53,7 @@ class Recorder(Face3dNode):
 
         def receive(name: str, data: bytes) -> None:
             self._write(topics[name], data)
-            if name in (sensor.depth_topic, sensor.cloud_topic):
+            if name == sensor.frame_topic:
                 self._frames.tick()
 
         self._camera.subscribe(types, _QUEUE, receive)

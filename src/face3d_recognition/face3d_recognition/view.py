@@ -23,7 +23,7 @@ from face3d.gallery.store import Gallery
 from face3d.io.fields import points_fields
 from face3d.registration.rigid import make_pose, transform
 from face3d.views.annotated import STATUS_COLOURS, annotated, caption
-from face3d.views.registered import greys, registered
+from face3d.views.registered import colours_of, registered
 from face3d_driver.ros.messages import LATCHED, build, picture
 from face3d_driver.ros.node import Face3dNode
 from face3d_recognition import convert
@@ -69,7 +69,7 @@ class View:
         frame, header = arrival.frame, Header(stamp=arrival.header.stamp, frame_id=self._frame_id)
         self._anchor(arrival)
         if self._scene.get_subscription_count():
-            self._scene.publish(_cloud(*_scene(frame), header))
+            self._scene.publish(_cloud(*_scene(frame, faces), header))
         if self._markers.get_subscription_count():
             labels = [self._label(face, header) for face in faces]
             clear = Marker(header=header, action=Marker.DELETEALL)
@@ -124,13 +124,21 @@ class View:
         ]
 
 
-def _scene(frame: Frame) -> tuple[Array, Array]:
-    step = math.ceil(math.sqrt(frame.depth.size / _SCENE_POINTS))
+def _scene(frame: Frame, faces: Sequence[Face]) -> tuple[Array, Array]:
+    """A colour camera sees no depth, so its scene is the models that were laid on its faces."""
+    parts = [frame] if frame.colour is None else [face.sample.frame for face in faces]
+    clouds = [_thinned(part, _SCENE_POINTS / len(parts)) for part in parts]
+    points, colours = zip((_NO_CLOUD, _NO_CLOUD), *clouds, strict=True)
+    return np.concatenate(points), np.concatenate(colours)
+
+
+def _thinned(frame: Frame, most: float) -> tuple[Array, Array]:
+    step = math.ceil(math.sqrt(frame.depth.size / most))
     kept = np.zeros(frame.depth.shape, bool)
     kept[::step, ::step] = frame.depth[::step, ::step] > 0
     v, u = np.nonzero(kept)
     points = transform(_TO_VIEW, frame.camera.unproject(u, v, frame.depth[kept]))
-    return points, greys(np.zeros(len(v)) if frame.intensity is None else frame.intensity[kept])
+    return points, colours_of(frame, kept)
 
 
 def _cloud(points: Array, colours: Array, header: Any) -> Any:

@@ -3,7 +3,7 @@ import os
 from std_msgs.msg import Header, String
 
 from face3d_driver.ros.messages import time_message
-from face3d_msgs.msg import PersonEvent
+from face3d_msgs.msg import Face, PersonEvent
 
 
 def test_each_arrival_is_greeted_once_a_cool_down_and_names_stay_text(ros, tmp_path, monkeypatch):
@@ -24,12 +24,12 @@ def test_each_arrival_is_greeted_once_a_cool_down_and_names_stay_text(ros, tmp_p
         (110, "left", "ada"),
         (120, "arrived", "ada"),
         (121, "left", "ben"),
+        (122, "arrived", "a picture"),
         (161, "arrived", "ada"),
         (162, "arrived", odd),
     ]:
-        events.publish(
-            PersonEvent(header=Header(stamp=time_message(second)), event=event, name=name)
-        )
+        header, face = Header(stamp=time_message(second)), Face(verified=name != "a picture")
+        events.publish(PersonEvent(header=header, event=event, name=name, face=face))
     ros.wait(lambda: heard.exists() and odd in heard.read_text(), "the last greeting to be spoken")
     ros.wait(lambda: len(greetings) >= 3, "the greetings")
 

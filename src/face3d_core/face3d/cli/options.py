@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 Item = TypeVar("Item")
+SOURCES = "recordings, bags, PCD or PLY files, photos or folders of photos"
 _SETTING = "setting:"  # in front of a dotted key, as the `dest` of the option that sets it
 
 
@@ -30,7 +31,10 @@ def add_settings(
     if gallery:
         _add(group, "--gallery", "gallery", metavar="FILE", help="default: in your data folder")
     if method:
-        methods = "fused (default), colored_icp, projection_25d or embedding_svm"
+        methods = (
+            "fused (default), colored_icp, projection_25d, embedding_svm, "
+            "pointnet, pointnet2, pointconv, vgg16 or resnet50"
+        )
         _add(group, "--method", "method", metavar="M", help=methods)
     group.add_argument("--config", default=unset, type=Path, metavar="FILE", help="a YAML file")
     group.add_argument(
@@ -53,10 +57,11 @@ def add_settings(
         help="turn images clockwise: 90, 180, 270",
     )
     _add(group, "--radial", "sensor.radial", action="store_true", help="depth is range, not z")
-    _add(
-        group, "--input", "sensor.input", metavar="KIND", help="images or cloud, if a bag has both"
+    kinds = (
+        "what to read of a bag: images, cloud, or color, which cannot tell a face from a picture"
     )
-    for role in ("depth", "intensity", "info", "cloud"):
+    _add(group, "--input", "sensor.input", metavar="KIND", help=kinds)
+    for role in ("depth", "intensity", "info", "cloud", "color"):
         text = f"a bag's {role} topic (default: found by type)"
         _add(group, f"--{role}-topic", f"sensor.{role}_topic", metavar="TOPIC", help=text)
 

@@ -20,10 +20,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--network", choices=("local", "subnet"), help="subnet reaches nodes on other hosts"
     )
+    parser.add_argument("--input", metavar="KIND", help="images, cloud or color")
     parser.add_argument("--config", metavar="FILE", help="its sensor settings choose the topics")
 
 
 def run(args: argparse.Namespace) -> None:
-    names = ("bag", "faces_only", "margin", "max_gb", "network", "config")
+    names = ("bag", "faces_only", "margin", "max_gb", "network", "input", "config")
     given = {name: value for name in names if (value := getattr(args, name)) is not None}
     hand_over("recorder", ros_arguments(given, args.namespace))

@@ -21,7 +21,7 @@ from face3d.registration.cylinder import roll_up
 from face3d.registration.maps import RELIEF, SHADE, WEIGHT, average, project, shading
 from face3d.registration.mean_face import HEAD_CENTRE, HEAD_RADIUS, UNROLLED
 from face3d.registration.rigid import FACING_CAMERA, make_pose, transform
-from face3d.views.registered import greys
+from face3d.views.registered import colours_of, greys
 
 CLOUD_SUFFIXES = (".npy", ".ply", ".pcd")
 _VIEWING_DISTANCE = 0.6  # metres, for a face that does not say where its camera was
@@ -37,8 +37,7 @@ def export_sample(sample: Sample, path: Path) -> None:
     """The head's points in the camera's frame. A .npy row is x, y, z, intensity, pixel index."""
     points, (head, intensity) = sample.frame.points(), _head(sample)
     if path.suffix.lower() == ".ply":
-        colours = greys(intensity) if sample.frame.colour is None else sample.frame.colour[head]
-        write_ply(path, points[head], colours, intensity=intensity)
+        write_ply(path, points[head], colours_of(sample.frame, head), intensity=intensity)
         return
     with replacing(path) as scratch, scratch.open("wb") as file:
         np.save(file, np.column_stack([points[head], intensity, np.flatnonzero(head)]), False)

@@ -16,10 +16,10 @@ from face3d.io.bag_files import Bag
 from face3d.io.bag_writer import BagWriter
 from face3d.io.codec import Decoder
 from face3d.io.files import about, parse_yaml
-from face3d.io.pairing import Capture, Pairer, stamp_of
+from face3d.io.pairing import FRAME_ROLES, Capture, Pairer, stamp_of
 from face3d.io.sensor import PRESETS, SensorSettings
 from face3d.io.stream import Entry, Frames
-from face3d.io.topics import IMAGE, INFO, NoDepthTopic, choose_topics, roles
+from face3d.io.topics import IMAGE, INFO, NoCameraTopic, choose_topics, roles
 
 logger = logging.getLogger(__name__)
 _RECORDED = ("preset", "unit", "radial", "rectified", "roll", "axes", "intensity", "max_skew")
@@ -39,13 +39,12 @@ def read_bag(path: Path, sensor: SensorSettings) -> Frames:
             sensor = choose_topics(
                 types, sensor, lambda topic: getattr(first(topic), "encoding", "")
             )
-        except NoDepthTopic as error:
+        except NoCameraTopic as error:
             raise Face3dError(f"{error}; it has {bag.describe()}") from error
         info = first(sensor.info_topic) if sensor.info_topic else None
         if sensor.depth_topic and info is None:
             raise Face3dError(f"no CameraInfo for {sensor.depth_topic}; it has {bag.describe()}")
-    total = bag.counts[sensor.depth_topic or sensor.cloud_topic]
-    return Frames(str(path), total, partial(_entries, bag, sensor, info))
+    return Frames(str(path), bag.counts[sensor.frame_topic], partial(_entries, bag, sensor, info))
 
 
 def _first(bag: Bag, topic: str, file: int = 0) -> Any:
@@ -77,9 +76,8 @@ def _as_recorded(sensor: SensorSettings, settings: str) -> SensorSettings:
 def _entries(bag: Bag, sensor: SensorSettings, first_info: Any, since: float) -> Iterator[Entry]:
     pairer, decoder, role_of = Pairer(sensor, _PATIENCE), Decoder(sensor), roles(sensor)
     pairer.add("info", first_info)
-    depth_topic = sensor.depth_topic or sensor.cloud_topic
-    file = _file_at(bag, depth_topic, since)
-    indices, start = count(sum(bag.counts_by_file(depth_topic)[:file])), 0
+    file = _file_at(bag, sensor.frame_topic, since)
+    indices, start = count(sum(bag.counts_by_file(sensor.frame_topic)[:file])), 0
     origin: dict[int, tuple[int, int]] = {}  # id of a waiting message -> its index and log time
 
     def entry(capture: Capture) -> Entry:
@@ -90,16 +88,16 @@ def _entries(bag: Bag, sensor: SensorSettings, first_info: Any, since: float) ->
         return Entry(stamp, lambda: replace(decoder.decode(capture, str(index)), stamp=stamp))
 
     for topic, time, data in bag.messages(role_of, file):
-        is_depth = role_of[topic] in ("depth", "cloud")
-        index = next(indices) if is_depth else 0
+        is_frame = role_of[topic] in FRAME_ROLES
+        index = next(indices) if is_frame else 0
         try:
             with about(topic):
                 message = cdr.deserialize(data, bag.types[topic])
         except Face3dError as error:
-            if is_depth:
+            if is_frame:
                 yield Entry(None, _raiser(error))
             continue
-        if is_depth:
+        if is_frame:
             origin[id(message)] = index, time
             start = start if index else time
         yield from map(entry, pairer.add(role_of[topic], message))
@@ -125,6 +123,7 @@ def write_bag(path: Path | str, frames: Iterable[Frame]) -> int:
                 ("info_topic", INFO, fields.info_fields(frame)),
                 ("intensity_topic", IMAGE, fields.intensity_fields(frame)),
                 ("depth_topic", IMAGE, fields.depth_fields(frame)),
+                ("color_topic", IMAGE, fields.colour_fields(frame)),
             ):
                 if content is not None:
                     message = cdr.build(kind, content, time, "tof_optical_frame")

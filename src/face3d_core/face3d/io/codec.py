@@ -6,6 +6,7 @@ from face3d.errors import Face3dError
 from face3d.frame import Frame
 from face3d.io import png
 from face3d.io.clouds import CloudProjector
+from face3d.io.colour import colour_frame
 from face3d.io.files import about
 from face3d.io.messages import cloud_columns, image_array, lens_of
 from face3d.io.pairing import Capture, has_intensity, stamp_of
@@ -32,6 +33,9 @@ class Decoder:
             last, self._last_checksum = self._last_checksum, zlib.crc32(message.data)
             if last == self._last_checksum and len(message.data):
                 raise Repeated("the camera repeats its last frame under a new stamp")
+        if sensor.input == "color":
+            with about(sensor.color_topic or "colour image"):
+                return colour_frame(message, capture.info, sensor, stamp, label)
         intensity = None
         if capture.intensity is not None and not has_intensity(message):
             with about(sensor.intensity_topic or "intensity"):

@@ -22,8 +22,15 @@ def image_fields(image: Array) -> dict[str, Any]:
     }
 
 
-def depth_fields(frame: Frame) -> dict[str, Any]:
-    """32FC1 metres, with NaN where there is no depth."""
+def colour_fields(frame: Frame) -> dict[str, Any] | None:
+    """rgb8. None for a depth camera's frame."""
+    return None if frame.colour is None else image_fields(frame.colour) | {"encoding": "rgb8"}
+
+
+def depth_fields(frame: Frame) -> dict[str, Any] | None:
+    """32FC1 metres, with NaN where there is no depth. None for a colour camera's frame."""
+    if frame.colour is not None:
+        return None
     return image_fields(np.where(frame.depth > 0, frame.depth, np.float32("nan")))
 
 
@@ -36,7 +43,8 @@ def intensity_fields(frame: Frame) -> dict[str, Any] | None:
 
 
 def info_fields(frame: Frame) -> dict[str, Any]:
-    fx, fy, cx, cy = frame.camera.intrinsics
+    """A guess is no calibration, and goes out as zeros, as an uncalibrated driver's does."""
+    fx, fy, cx, cy = (0.0,) * 4 if frame.camera.guessed else frame.camera.intrinsics
     return {
         "height": frame.depth.shape[0],
         "width": frame.depth.shape[1],
@@ -48,8 +56,10 @@ def info_fields(frame: Frame) -> dict[str, Any]:
     }
 
 
-def cloud_fields(frame: Frame) -> dict[str, Any]:
-    """An organised PointCloud2 of x, y, z and intensity, with NaN where there is no depth."""
+def cloud_fields(frame: Frame) -> dict[str, Any] | None:
+    """An organised PointCloud2 of x, y, z and intensity, with NaN and None as in `depth_fields`."""
+    if frame.colour is not None:
+        return None
     fx, fy, cx, cy = frame.camera.intrinsics
     height, width = frame.depth.shape
     z = np.where(frame.depth > 0, frame.depth, np.float32("nan"))

@@ -38,7 +38,7 @@ class Lens:
         if fx == fy == 0:
             raise Face3dError("the camera is not calibrated: its focal length is 0")
         if not (20 <= fx <= 20_000 and 0.5 <= fy / fx <= 2):
-            raise Face3dError(f"focal lengths of {fx:g} and {fy:g} pixels fit no depth camera")
+            raise Face3dError(f"focal lengths of {fx:g} and {fy:g} pixels fit no camera")
         if abs(cx - self.width / 2) > 2 * fx or abs(cy - self.height / 2) > 2 * fy:
             raise Face3dError(f"the optical centre ({cx:g}, {cy:g}) is far outside the image")
 

@@ -36,16 +36,21 @@ def image_array(message: Any) -> Array:
         raise Face3dError(
             f"encoding {message.encoding[:40]!r} is not one of {', '.join(_ENCODINGS)}"
         )
-    code, channels = _ENCODINGS[message.encoding.lower()]
+    return pixels_of(message, *_ENCODINGS[message.encoding.lower()])
+
+
+def pixels_of(message: Any, code: str, channels: int, extra_rows: int = 0) -> Array:
+    """An Image's data as numbers of type `code`. Planar encodings have `extra_rows` of colour."""
     kind = np.dtype((">" if message.is_bigendian else "<") + code)
     width, height, pixel = int(message.width), int(message.height), channels * kind.itemsize
     check_size(width, height)
+    height += extra_rows
     data, step = _bytes(message), int(message.step)
     if step < width * pixel or len(data) != step * height:
         if len(data) != width * height * pixel or step == height * pixel:
             swapped = " (width and height swapped?)" if step == height * pixel else ""
             raise Face3dError(
-                f"{width}x{height} {message.encoding} with step {step} "
+                f"{width}x{message.height} {message.encoding} with step {step} "
                 f"does not fit its {len(data)} bytes{swapped}"
             )
         step = width * pixel  # the size leaves no doubt

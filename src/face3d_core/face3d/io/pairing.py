@@ -7,6 +7,7 @@ from typing import Any
 from face3d.io.sensor import SensorSettings
 
 SILENCE = 3.0  # seconds without a message that count as a fault
+FRAME_ROLES = ("depth", "cloud", "color")  # of which each message is a frame
 _KEPT = 60  # intensity images that may wait for their depth
 
 
@@ -14,7 +15,7 @@ _KEPT = 60  # intensity images that may wait for their depth
 class Capture:
     """The undecoded messages of one frame."""
 
-    depth: Any  # Image, CompressedImage or PointCloud2
+    depth: Any  # Image, CompressedImage or PointCloud2; a colour camera's picture in its place
     intensity: Any = None
     info: Any = None
 
@@ -50,9 +51,9 @@ class Pairer:
         self.paired = 0  # captures given out with an intensity image
 
     def add(self, role: str, message: Any, now: float = 0.0) -> list[Capture]:
-        """`role` is "depth", "cloud", "intensity" or "info". `now` serves `problem` alone."""
+        """`role` is "intensity", "info" or in `FRAME_ROLES`. `now` serves `problem` alone."""
         self._seen.setdefault("start", now)
-        self._seen["depth" if role == "cloud" else role] = now
+        self._seen["depth" if role in FRAME_ROLES else role] = now
         if role == "info":
             self._info = message
         elif role == "intensity":
@@ -60,7 +61,7 @@ class Pairer:
             self._waiting |= any(self._same(stamp_of(message), stamp) for stamp in self._alone)
         else:
             self._depths.append(message)
-        if self._info is None and self._sensor.input != "cloud":
+        if self._lacks_info():
             return []
         before = self.paired
         captures = self._ready(self._patience if self._waiting else 0)
@@ -80,9 +81,9 @@ class Pairer:
             return now - self._seen.get(role, start) > SILENCE
 
         if silent("depth"):
-            topic = sensor.cloud_topic if sensor.input == "cloud" else sensor.depth_topic
-            return f"no message on {topic} for {now - self._seen.get('depth', start):.0f} s"
-        if sensor.input != "cloud" and self._info is None and silent("info"):
+            seconds = now - self._seen.get("depth", start)
+            return f"no message on {sensor.frame_topic} for {seconds:.0f} s"
+        if self._lacks_info() and silent("info"):
             return f"depth arrives, but no CameraInfo on {sensor.info_topic or 'any topic'}"
         if sensor.intensity_topic and silent("pair"):
             if silent("intensity"):
@@ -101,6 +102,9 @@ class Pairer:
             f"stamps on {self._sensor.intensity_topic} are {min(gaps):.3f} s from the depth's, "
             f"past sensor.max_skew ({self._sensor.max_skew:g} s); using depth alone"
         )
+
+    def _lacks_info(self) -> bool:
+        return self._info is None and self._sensor.input not in ("cloud", "color")
 
     def _ready(self, patience: int) -> list[Capture]:
         captures = []

@@ -16,9 +16,7 @@ MAX_BYTES = 64 << 20
 
 def decode_png(data: bytes) -> Array:
     """HxW, or HxWxC in blue, green, red order."""
-    if not data.startswith(SIGNATURE) or len(data) < 24:
-        raise Face3dError("is not a PNG image")
-    check_size(*struct.unpack_from(">II", data, 16))
+    check_size(*size_of(data))
     try:
         pixels = np.frombuffer(data, np.uint8)
         image = cv2.imdecode(pixels, cv2.IMREAD_UNCHANGED) if _is_whole(data) else None
@@ -27,6 +25,13 @@ def decode_png(data: bytes) -> Array:
     if image is None:
         raise Face3dError("is a damaged PNG image")
     return np.asarray(image)
+
+
+def size_of(data: bytes) -> tuple[int, int]:
+    """Width and height, from the header alone."""
+    if not data.startswith(SIGNATURE) or len(data) < 24:
+        raise Face3dError("is not a PNG image")
+    return struct.unpack_from(">II", data, 16)
 
 
 def _is_whole(data: bytes) -> bool:

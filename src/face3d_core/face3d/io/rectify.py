@@ -54,6 +54,9 @@ class Rectifier:
         # Cubic, because a face is some 40 pixels wide and linear would blur it by half of one.
         return np.asarray(np.maximum(self._sample(intensity, cv2.INTER_CUBIC), 0))
 
+    def colour(self, colour: Array) -> Array:
+        return np.asarray(cv2.remap(colour, self._u, self._v, cv2.INTER_LINEAR))
+
     def _sample(self, image: Array, interpolation: int) -> Array:
         border = cv2.BORDER_REPLICATE
         return np.asarray(cv2.remap(image, self._u, self._v, interpolation, borderMode=border))

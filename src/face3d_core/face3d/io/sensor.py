@@ -13,6 +13,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "intensity_topic": "tof/intensity/image_raw",
         "info_topic": "tof/camera_info",
         "cloud_topic": "tof/points",
+        "color_topic": "tof/image_color",
     },
     "pmd": {
         "depth_topic": "depth_image_0",
@@ -39,7 +40,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "ifm3d": {"depth_topic": "distance", "intensity_topic": "amplitude", "radial": True},
     "arducam": {"cloud_topic": "point_cloud", "skip_repeats": True},
 }
-TOPIC_KEYS = ("depth_topic", "intensity_topic", "info_topic", "cloud_topic")
+TOPIC_KEYS = ("depth_topic", "intensity_topic", "info_topic", "cloud_topic", "color_topic")
 
 
 class SensorSettings(Settings):
@@ -55,13 +56,16 @@ class SensorSettings(Settings):
         "ifm3d",
         "arducam",
     ] = Field("auto", description="The camera's ROS driver; auto goes by the topics' names.")
-    input: Literal["auto", "images", "cloud"] = Field(
-        "auto", description="What to read; auto takes images where there are any."
+    input: Literal["auto", "images", "cloud", "color"] = Field(
+        "auto",
+        description="What to read. auto takes depth images, else a cloud; never color, "
+        "which cannot tell a face from a picture of it.",
     )
     depth_topic: str = Field("", description="Depth image topic; empty finds it.")
     intensity_topic: str = Field("", description="Intensity image topic; empty finds it.")
     info_topic: str = Field("", description="CameraInfo topic; empty finds it.")
     cloud_topic: str = Field("", description="PointCloud2 topic; empty finds it.")
+    color_topic: str = Field("", description="Image topic for input color; empty finds it.")
     unit: Literal["auto", "m", "mm"] = Field(
         "auto", description="Unit of depth; auto takes integers, and floats over 30, as mm."
     )
@@ -86,6 +90,12 @@ class SensorSettings(Settings):
     skip_repeats: bool = Field(
         False, description="Drop a message that repeats the last one under a new stamp."
     )
+
+    @property
+    def frame_topic(self) -> str:
+        """The topic that has one message for each frame."""
+        topics = {"cloud": self.cloud_topic, "color": self.color_topic}
+        return topics.get(self.input, self.depth_topic)
 
     def with_preset(self) -> "SensorSettings":
         """The preset's values for what is left at its default. Topics: see `face3d.io.topics`."""

@@ -95,12 +95,16 @@ def turn_upright(frame: Frame, roll: int) -> Frame:
     """Turn `frame` clockwise by `roll` degrees, a multiple of 90."""
     for _ in range(roll // 90 % 4):
         fx, fy, cx, cy = frame.camera.intrinsics
-        intensity = frame.intensity
         frame = replace(
             frame,
             depth=cv2.rotate(frame.depth, cv2.ROTATE_90_CLOCKWISE),
-            intensity=None if intensity is None else cv2.rotate(intensity, cv2.ROTATE_90_CLOCKWISE),
-            camera=Camera(fy, fx, len(frame.depth) - 1 - cy, cx),
+            intensity=_turned(frame.intensity),
+            colour=_turned(frame.colour),
+            camera=Camera(fy, fx, len(frame.depth) - 1 - cy, cx, frame.camera.guessed),
             to_sensor=frame.to_sensor @ _QUARTER_TURN,
         )
     return frame
+
+
+def _turned(image: Array | None) -> Array | None:
+    return None if image is None else np.asarray(cv2.rotate(image, cv2.ROTATE_90_CLOCKWISE))

@@ -15,7 +15,7 @@ STATUS_COLOURS = {
     Status.UNKNOWN: (230, 170, 90),
     Status.FAKE: (70, 70, 240),
 }
-_WIDTH = 640  # a smaller frame is enlarged, so that text stays legible
+_WIDTH, _LONGEST = 640, 1024  # frames are scaled to about this, so that text stays legible
 _THUMBNAIL = 96
 
 
@@ -25,11 +25,11 @@ def caption(face: Face) -> str:
 
 def annotated(frame: Frame, faces: Sequence[Face]) -> Array:
     """The frame, exposed for its nearest face, with a box and a caption on each."""
-    zoom = max(1, round(_WIDTH / frame.depth.shape[1]))
-    grey = _grey(frame, frame.crop(faces[0].box) if faces else frame)
-    image = cv2.cvtColor(cv2.resize(grey, None, fx=zoom, fy=zoom), cv2.COLOR_GRAY2BGR)
+    rows, columns = frame.depth.shape
+    zoom = min(max(1, round(_WIDTH / columns)), _LONGEST / max(rows, columns))
+    image = _scaled(picture_of(frame, frame.crop(faces[0].box) if faces else frame), zoom)
     for face in reversed(faces):
-        x, y, width, height = (zoom * value for value in face.box)
+        x, y, width, height = (round(zoom * value) for value in face.box)
         colour = STATUS_COLOURS[face.status]
         cv2.rectangle(image, (x, y), (x + width, y + height), colour, 2)
         score = f" {face.candidates[0].score:.1f}" if face.candidates else ""
@@ -38,11 +38,24 @@ def annotated(frame: Frame, faces: Sequence[Face]) -> Array:
 
 
 def thumbnail(frame: Frame, face: Face | None) -> Array:
-    """A small grey picture of the head, or of the whole frame if there is none."""
-    grey = _grey(face.sample.frame, frame.crop(face.box)) if face else _grey(frame, frame)
-    scale = _THUMBNAIL / max(grey.shape)
-    size = [max(round(side * scale), 1) for side in grey.shape[::-1]]
-    return np.asarray(cv2.resize(grey, size, interpolation=cv2.INTER_AREA))
+    """A small picture of the head, or of the whole frame if there is none."""
+    image = (
+        picture_of(face.sample.frame, frame.crop(face.box)) if face else picture_of(frame, frame)
+    )
+    return _scaled(image, _THUMBNAIL / max(image.shape[:2]))
+
+
+def picture_of(frame: Frame, subject: Frame) -> Array:
+    """The frame's colours, or else greys that are exposed for `subject`."""
+    if frame.colour is not None:
+        return np.asarray(cv2.cvtColor(frame.colour, cv2.COLOR_RGB2BGR))
+    return np.asarray(cv2.cvtColor(_grey(frame, subject), cv2.COLOR_GRAY2BGR))
+
+
+def _scaled(image: Array, scale: float) -> Array:
+    size = [max(round(side * scale), 1) for side in image.shape[1::-1]]
+    how = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
+    return np.asarray(cv2.resize(image, size, interpolation=how))
 
 
 def _grey(frame: Frame, subject: Frame) -> Array:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from face3d.frame import Array, Sample
+from face3d.frame import Array, Frame, Sample
 from face3d.registration.cloud import INTENSITY
 from face3d.registration.pairwise import Prepared, register_samples
 
@@ -35,6 +35,13 @@ def registered(probe: Sample, gallery: Sample) -> Registered:
     colours[np.isnan(residuals)] = _UNMATCHED
     lit = greys(shade - shade.min(initial=0))
     return Registered(pair.source, colours.astype(np.uint8), residuals, pair.target, lit)
+
+
+def colours_of(frame: Frame, mask: Array) -> Array:
+    """Nx3 red, green, blue bytes that show the pixels in `mask`."""
+    if frame.colour is not None:
+        return np.asarray(frame.colour[mask])
+    return greys(np.zeros(mask.sum()) if frame.intensity is None else frame.intensity[mask])
 
 
 def greys(intensity: Array) -> Array:
