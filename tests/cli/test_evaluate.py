@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from face3d.config import default_gallery, load_config
-from face3d.evaluation import running
+from face3d.evaluation import enrolling, running
 from face3d.io.bag import write_bag
 from face3d.io.recording import write_recording
 from face3d.io.sources import read_frames
@@ -52,7 +52,8 @@ def test_figures_report_and_the_users_gallery(face3d, dataset, tmp_path):
 def test_twice_and_on_two_cores_gives_identical_output(face3d, dataset, monkeypatch):
     arguments = "evaluate", dataset, "--stills", "--json"
     once = face3d(*arguments, "--jobs", 1).out
-    monkeypatch.setattr(running, "_WORTH_A_PROCESS", 1)
+    for module in (enrolling, running):
+        monkeypatch.setattr(module, "_FRAMES", 1)
     assert face3d(*arguments, "--jobs", 2).out == once
 
 

@@ -9,6 +9,7 @@ from face3d.cli import options
 from face3d.cli.evaluate import add_truth, measure
 
 if TYPE_CHECKING:
+    from face3d.evaluation.enrolling import Enrolled
     from face3d.evaluation.results import Result
 
 logger = logging.getLogger(__name__)
@@ -49,11 +50,12 @@ def run(args: argparse.Namespace) -> None:
 
     options.refuse_to_overwrite(args.output, args.overwrite)
     config = options.config_from(args)
-    before = measure(args, config)
+    from_photos: dict[str, Enrolled] = {}
+    before = measure(args, config, from_photos)
     picked = calibrate(before, args.wrong_rate, config.decision)
     tuned = options.config_from(args, **{"decision.threshold": picked.threshold})
     # The threshold also steers how often a track is checked, so only a run shows its effect.
-    after = before if tuned == config else measure(args, tuned, quiet=True)
+    after = before if tuned == config else measure(args, tuned, from_photos, quiet=True)
     unit, wanted = "visits" if before.video else "stills", f"{100 * args.wrong_rate:g}%"
     print(f"threshold {config.decision.threshold:g}: {_outcome(before, unit)}")
     print(f"threshold {picked.threshold:g}: {_outcome(after, unit)} (the {unit} it was picked on)")

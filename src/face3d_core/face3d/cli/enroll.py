@@ -1,4 +1,4 @@
-"""`face3d enroll`: add people from recordings, from labelled visits, or live."""
+"""`face3d enroll`: add people from recordings or photos, from labelled visits, or live."""
 
 import argparse
 from collections.abc import Iterable
@@ -17,9 +17,7 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", nargs="?", metavar="NAME")
-    parser.add_argument(
-        "sources", nargs="*", type=Path, metavar="SOURCE", help="recordings, bags, PCD or PLY files"
-    )
+    parser.add_argument("sources", nargs="*", type=Path, metavar="SOURCE", help=options.SOURCES)
     parser.add_argument("--each", type=Path, metavar="DIR", help="one sub-folder or file a person")
     parser.add_argument("--stills", action="store_true", help="the frames are not a video")
     options.add_identity_checks(parser)
@@ -62,7 +60,9 @@ def run(args: argparse.Namespace) -> int:
 
         def enrol(name: str) -> None:
             sources = [read_frames(path, config.sensor) for path in people[name]]
-            _enrol(args, pipeline, name, chain(*sources), sum(frames.count for frames in sources))
+            count = sum(frames.count for frames in sources)
+            unit = "photo" if all(frames.stills for frames in sources) else "frame"
+            _enrol(args, pipeline, name, chain(*sources), count, unit)
 
         options.for_each_person(list(people), enrol)
     return 0
@@ -98,20 +98,25 @@ def _enrol_visits(args: argparse.Namespace, pipeline: "Pipeline") -> None:
             raise Face3dError(
                 f"visit {visit.id} is labelled {label}, not {name}; correct its label"
             )
-    _enrol(args, pipeline, name, chain(*(frames_of(visit, pipeline) for visit in visits)), 0)
+    _enrol(args, pipeline, name, chain(*(frames_of(visit, pipeline) for visit in visits)))
 
 
 def _enrol(
-    args: argparse.Namespace, pipeline: "Pipeline", name: str, frames: Iterable["Frame"], count: int
+    args: argparse.Namespace,
+    pipeline: "Pipeline",
+    name: str,
+    frames: Iterable["Frame"],
+    count: int = 0,
+    unit: str = "frame",
 ) -> None:
     from face3d.enrolment import Enrolment
 
     enrolment, seen = Enrolment(pipeline, args.stills), 0
-    with options.progress_bar(name, count) as bar:
+    with options.progress_bar(name, count, unit) as bar:
         for frame in frames:
             enrolment.add(frame)
             seen += 1
             bar.update()
     stored = enrolment.commit(name, args.replace, args.force)
     name = pipeline.gallery.resolve(name) or name
-    print(f"enrolled {name}: {stored} sample(s), from {enrolment.count} usable of {seen} frame(s)")
+    print(f"enrolled {name}: {stored} sample(s), from {enrolment.count} usable of {seen} {unit}(s)")

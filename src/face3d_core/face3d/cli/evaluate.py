@@ -12,6 +12,7 @@ from face3d.errors import Face3dError
 
 if TYPE_CHECKING:
     from face3d.config import Config
+    from face3d.evaluation.enrolling import Enrolled
     from face3d.evaluation.results import Result
 
 logger = logging.getLogger(__name__)
@@ -75,7 +76,8 @@ def run(args: argparse.Namespace) -> None:
         raise Face3dError(f"--report takes a name that ends in .html, not {args.report}")
     methods = dict.fromkeys(args.method or [options.config_from(args).method])
     configs = [options.config_from(args, method=method) for method in methods]
-    results = [measure(args, config, args.sizes, bool(args.report)) for config in configs]
+    from_photos: dict[str, Enrolled] = {}
+    results = [measure(args, c, from_photos, args.sizes, bool(args.report)) for c in configs]
     subject = str(args.labels or args.dataset)
     if args.json:
         data = {"source": subject, "results": [as_data(result) for result in results]}
@@ -90,6 +92,7 @@ def run(args: argparse.Namespace) -> None:
 def measure(
     args: argparse.Namespace,
     config: "Config",
+    from_photos: dict[str, "Enrolled"],
     sizes: tuple[int, ...] = (),
     pictures: bool = False,
     quiet: bool = False,
@@ -116,7 +119,9 @@ def measure(
         else:
             jobs = args.jobs or os.cpu_count() or 1
             dataset, progress = read_dataset(args.dataset), options.follow(bar)
-            result = evaluate(dataset, config, args.stills, sizes, pictures, jobs, progress)
+            result = evaluate(
+                dataset, config, args.stills, sizes, pictures, jobs, progress, from_photos
+            )
     for note in [] if quiet else result.notes:
         logger.warning("%s", note)
     return result

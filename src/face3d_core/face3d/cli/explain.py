@@ -1,5 +1,6 @@
 """What `face3d recognize` adds for --explain, --against and --save."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -20,6 +21,7 @@ class Explainer:
         self, pipeline: Pipeline, against: str | None, folder: Path | None, sources: int
     ) -> None:
         self._pipeline, self._folder, self._numbered = pipeline, folder, sources > 1
+        self._stems: Counter[str] = Counter()
         self._samples = lru_cache(8)(pipeline.gallery.samples)
         self._against = None if against is None else pipeline.gallery.resolve(against)
         if against is not None and self._against is None:
@@ -33,6 +35,9 @@ class Explainer:
         # Names never go into paths.
         stem = f"{source}_{frame.label}" if self._numbered else frame.label
         if self._folder:
+            self._stems[stem.casefold()] += 1
+            if (nth := self._stems[stem.casefold()]) > 1:  # as for ada.jpg beside ada.heic
+                stem += f"~{nth}"
             _write(self._folder / f"{stem}_annotated.png", encode_png(annotated(frame, faces)))
         explanations = []
         for face in faces:

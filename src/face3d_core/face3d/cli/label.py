@@ -37,6 +37,10 @@ def run(args: argparse.Namespace) -> None:
     for path in (args.output, sheet):
         options.refuse_to_overwrite(path, args.overwrite)
     sources = {bag: read_frames(bag, config.sensor) for bag in args.bags}
+    if photos := [bag for bag, frames in sources.items() if frames.stills]:
+        raise Face3dError(
+            f"{photos[0]}: photos hold no visits; sort them into probe/<person> for `evaluate`"
+        )
     sightings = []
     with options.existing_gallery(config, read_only=True) as gallery:
         pipeline = Pipeline(gallery, config)

@@ -19,9 +19,7 @@ _LEAD_IN = 10.0  # seconds before --start that are run unseen, so that tracks ha
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "sources", nargs="+", metavar="SOURCE", help="recordings, bags, PCD or PLY files"
-    )
+    parser.add_argument("sources", nargs="+", metavar="SOURCE", help=options.SOURCES)
     parser.add_argument("--stills", action="store_true", help="judge each frame on its own")
     parser.add_argument("--json", action="store_true", help="print a line of JSON for each frame")
     when = "seconds into the source, or a date and time such as 2026-05-31T14:05"
@@ -62,11 +60,10 @@ def run(args: argparse.Namespace) -> None:
         for number, (given, frames) in enumerate(sources, 1):
             pipeline.reset()
             start, frames = _window(frames, args)
+            process = pipeline.process_still if args.stills or frames.stills else pipeline.process
             with options.progress_bar(given, frames.count, hide=sys.stdout.isatty()) as bar:
                 for frame in frames:
-                    faces = (
-                        pipeline.process_still(frame) if args.stills else pipeline.process(frame)
-                    )
+                    faces = process(frame)
                     bar.update()
                     if frame.stamp < start:
                         continue
@@ -78,13 +75,15 @@ def run(args: argparse.Namespace) -> None:
                         face |= reason
                     line = {"source": given, "frame": frame.label, "stamp": round(frame.stamp, 6)}
                     line["faces"] = described
-                    print(json.dumps(line) if args.json else _text(line))
+                    print(json.dumps(line) if args.json else _text(line, frame.colour is None))
 
 
 def _window(frames: "Frames", args: argparse.Namespace) -> tuple[float, "Frames"]:
     """The first stamp to show, and the frames to run."""
     if (args.start, args.end) == (-math.inf, math.inf):
         return -math.inf, frames
+    if frames.stills:
+        raise Face3dError(f"--start and --end do not go with photos, such as {frames.source}")
     origin = frames.first_stamp()
     start, end = (
         at.timestamp() if isinstance(at, datetime) else origin + at for at in (args.start, args.end)
@@ -113,7 +112,7 @@ def _describe(face: "Face") -> dict[str, Any]:
     }
 
 
-def _text(line: dict[str, Any]) -> str:
+def _text(line: dict[str, Any], has_depth: bool) -> str:
     from face3d.cli.explain import as_text
     from face3d.cli.main import printable
 
@@ -121,7 +120,8 @@ def _text(line: dict[str, Any]) -> str:
         what = (
             f"{face['name']} ({face['confidence']:.2f})" if face["name"] else f"[{face['status']}]"
         )
-        return f"{what} at {math.hypot(*face['position']):.2f} m"
+        place = f"at {math.hypot(*face['position']):.2f} m" if has_depth else "unverified"
+        return f"{what} {place}"
 
     faces = line["faces"]
     head = f"{line['source']} {line['frame']}: {', '.join(map(short, faces)) or 'no face'}"

@@ -47,7 +47,7 @@ def evaluate_labels(
             for visit in (visit for visit in present if visit in truths):
                 face = faces[chosen[visit]] if visit in chosen else None
                 time = max(frame.stamp - visit.origin - visit.start, 0.0)
-                trial = judge(face, replace(truths[visit], frame=frame.label, time=time))
+                trial = judge(frame, face, replace(truths[visit], time=time))
                 trials[visit].append(illustrate(trial, frame, face) if pictures else trial)
             done += 1
             progress(done, total)
@@ -107,8 +107,15 @@ class _Enrolled:
         for name, key in self._by_stamp.get(round(frame.stamp, 4), []) if present else []:
             if (sample := self._gallery.samples(name).get(key)) is None:
                 continue
-            crop, camera = sample.frame, frame.camera
-            corner = round(camera.cx - crop.camera.cx), round(camera.cy - crop.camera.cy)
-            pixels = frame.crop((*corner, crop.depth.shape[1], crop.depth.shape[0])).depth
-            if pixels.shape == crop.depth.shape and np.allclose(pixels, crop.depth, 0, _SAME_DEPTH):
+            if sample.is_photo:
+                # Its pixels were scaled and its pose refitted, so all who are in view count.
+                if frame.colour is not None and frame.label == sample.frame.label:
+                    yield from present
+            elif _is_crop(sample.frame, frame):
                 yield from assign(frame.stamp, [frame.to_sensor @ sample.pose[:3, 3]], present)
+
+
+def _is_crop(crop: Frame, frame: Frame) -> bool:
+    corner = round(frame.camera.cx - crop.camera.cx), round(frame.camera.cy - crop.camera.cy)
+    pixels = frame.crop((*corner, crop.depth.shape[1], crop.depth.shape[0])).depth
+    return pixels.shape == crop.depth.shape and np.allclose(pixels, crop.depth, 0, _SAME_DEPTH)

@@ -13,7 +13,7 @@ from face3d.evaluation.trials import Kind, Trial, visits_of
 from face3d.face import Status
 
 NOT_FOUND, NO_NAME = "(not found)", "(no name)"
-_ANGLES = (0, 15, 30, 45, 60)
+_ANGLES = (0, 15, 30, 45, 60, 75)
 _METRES = (0, 0.6, 0.8, 1.0, 1.25, 1.5)
 
 
@@ -78,7 +78,7 @@ def measure(trials: Sequence[Trial]) -> Metrics:
 
 
 def first_name(trials: Sequence[Trial]) -> FirstName:
-    visits = list(visits_of(trial for trial in trials if trial.kind is Kind.ENROLLED))
+    visits = list(visits_of(t for t in trials if t.kind is Kind.ENROLLED and not t.still))
     firsts = [first for v in visits if (first := next((t for t in v if t.named_right), None))]
     if not firsts:
         return FirstName(len(visits), 0, None, None, None)
@@ -97,7 +97,17 @@ def by_pose(trials: Sequence[Trial]) -> dict[str, Metrics]:
 
 
 def by_distance(trials: Sequence[Trial]) -> dict[str, Metrics]:
-    return _binned(trials, lambda trial: trial.distance, _METRES, "m")
+    """Of the trials with depth: a photo's distance is a guess."""
+    return _binned([t for t in trials if not t.colour], lambda t: t.distance, _METRES, "m")
+
+
+def by_input(trials: Sequence[Trial]) -> dict[str, Metrics]:
+    """Empty unless there are both kinds."""
+    parts = {
+        "depth": [t for t in trials if not t.colour],
+        "colour": [t for t in trials if t.colour],
+    }
+    return {key: measure(part) for key, part in parts.items()} if all(parts.values()) else {}
 
 
 def roc(trials: Sequence[Trial]) -> list[tuple[float, float]]:

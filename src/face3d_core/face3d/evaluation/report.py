@@ -11,7 +11,17 @@ from face3d.evaluation.page import image, write_page
 from face3d.evaluation.results import Result, Table, breakdown_tables, summary_tables
 from face3d.evaluation.trials import Kind, Trial
 
-_COLOURS = ("#1f6fd0", "#d9640a", "#2b9348", "#9d4edd")
+_COLOURS = (
+    "#1f6fd0",
+    "#d9640a",
+    "#2b9348",
+    "#9d4edd",
+    "#c2185b",
+    "#00838f",
+    "#795548",
+    "#827717",
+    "#455a64",
+)
 _MATRIX_PEOPLE = 40
 _LEFT, _TOP, _WIDTH, _HEIGHT = 60, 10, 400, 280  # the plot inside its SVG
 _DECADES = 3
@@ -113,7 +123,8 @@ def _case(trial: Trial) -> str:
         )
     if trial.status is not None:
         lines.append(escape(trial.reason))
-        lines.append(f"{trial.distance:.2f} m, yaw {trial.yaw:.0f}°, pitch {trial.pitch:.0f}°")
+        distance = "" if trial.colour else f"{trial.distance:.2f} m, "
+        lines.append(f"{distance}yaw {trial.yaw:.0f}°, pitch {trial.pitch:.0f}°")
     where = (
         trial.visit if trial.visit.endswith(trial.frame) else f"{trial.visit}, frame {trial.frame}"
     )

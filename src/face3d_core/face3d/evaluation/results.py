@@ -15,7 +15,7 @@ class Result:
     method: str
     people: int  # in the gallery
     trials: Sequence[Trial]
-    video: bool = False  # trials of one visit follow each other, and are also scored as one
+    video: bool = False  # some visits have several trials, which are also scored as one
     smaller: dict[int, Sequence[Trial]] = field(default_factory=dict)  # by gallery size
     notes: Sequence[str] = ()  # what was left out, and why
 
@@ -56,6 +56,7 @@ def as_data(result: Result) -> dict[str, Any]:
         "first_name": asdict(metrics.first_name(trials)) if result.video else None,
         "by_pose": {key: asdict(m) for key, m in metrics.by_pose(trials).items()},
         "by_distance": {key: asdict(m) for key, m in metrics.by_distance(trials).items()},
+        "by_input": {key: asdict(m) for key, m in metrics.by_input(trials).items()},
         "by_gallery_size": {key: asdict(m) for key, m in result.by_gallery_size().items()},
         "roc": metrics.roc(result.scored),
         "confusion": metrics.confusion(result.scored),
@@ -99,11 +100,13 @@ def breakdown_tables(result: Result) -> list[Table]:
     breakdowns = {
         "pose": metrics.by_pose(result.trials),
         "distance": metrics.by_distance(result.trials),
+        "input": metrics.by_input(result.trials),
         "gallery size": result.by_gallery_size(),
     }
     return [
         Table(f"{result.method}: frames by {by}", [by, *header], [row(*r) for r in rows.items()])
         for by, rows in breakdowns.items()
+        if rows
     ]
 
 

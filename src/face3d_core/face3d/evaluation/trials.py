@@ -25,6 +25,8 @@ class Trial:
     visit: str  # the same for all trials of one recording or visit
     frame: str = ""
     time: float = 0.0  # seconds since the visit began
+    still: bool = field(default=False, kw_only=True)  # it is a visit by itself
+    colour: bool = field(default=False, kw_only=True)  # from a photo or a colour camera
     status: Status | None = None  # None if no face was found, and then nothing below is set
     name: str | None = None
     top: str | None = None  # the best candidate, whatever the status
@@ -60,8 +62,9 @@ class Trial:
         return (0 if self.named_right else 2), -self.score
 
 
-def judge(face: Face | None, truth: Trial) -> Trial:
-    """`truth`, which has only its first five fields set, with the outcome."""
+def judge(frame: Frame, face: Face | None, truth: Trial) -> Trial:
+    """`truth`, with what was made of `frame`."""
+    truth = replace(truth, frame=frame.label, colour=frame.colour is not None)
     if face is None:
         return truth
     best = face.candidates[0] if face.candidates else None
