@@ -10,14 +10,11 @@ build:
 demo: build
 	@$(IN_ENV) exec python -m face3d_bringup.demo
 
-test: lint
-	$(IN_ENV) python -m pytest $(ARGS)
+test: build
+	$(IN_ENV) scripts/test.sh $(ARGS)
 
-# The annotations are written for numpy 2, and Jazzy from apt keeps numpy at 1.26.
 lint: build
-	$(IN_ENV) ruff check && ruff format --check
-	@$(IN_ENV) if python -c 'import numpy, sys; sys.exit(numpy.__version__ < "2")'; \
-		then mypy; else echo "mypy is skipped: it needs numpy 2's types"; fi
+	$(IN_ENV) scripts/lint.sh
 
 bench: build
 	$(IN_ENV) python -m benchmarks $(ARGS)

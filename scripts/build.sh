@@ -12,6 +12,11 @@ if [[ $root == *[^[:alnum:]/._+@-]* ]]; then
     root=$link
 fi
 venv=$root/.venv
+warm_up='
+from face3d.config import Config
+from face3d.gallery.store import Gallery
+from face3d.pipeline import Pipeline
+Pipeline(Gallery.in_memory(), Config()).warm_up()'
 
 # The first prefix with rclpy that is not ours. An earlier choice holds while none is sourced.
 find_ros() {
@@ -45,6 +50,15 @@ load_env() {
     set -u
 }
 
+# Two of the models for photos come with the public test data, where that is there.
+link_models() {
+    local file data=${FACE3D_DATA:-../shared/data} models=$venv/share/face3d/models
+    mkdir -p "$models"
+    for file in "$data"/{yunet/yunet_n_dynamic.onnx,ict_facekit/ict_facekit.npz}; do
+        [ ! -f "$file" ] || ln -sf "$(realpath "$file")" "$models"
+    done
+}
+
 ros=$(find_ros)
 if [ -n "$ros" ]; then
     # rclpy is built for the system's Python, and its dependencies are in the system's packages.
@@ -75,14 +89,19 @@ if [ "$stamp" != "$(cat "$venv/stamp" 2>/dev/null)" ]; then
     cat "${locks[@]}" | "${install[@]}" --compile-bytecode -r -
     "${install[@]}" --no-build-isolation --editable .
     write_env >"$venv/env.sh"
+    # While the messages build on one core, the kernels compile on another.
+    "$venv/bin/python" -c "$warm_up" 2>/dev/null &
     [ -n "$ros" ] || (load_env && scripts/ros_wheels.sh "$venv")
     echo "$ros" >"$venv/ros_prefix"
     echo "$stamp" >"$venv/stamp"
 fi
 
 load_env
+link_models
+python -m compileall -q src >/dev/null || true
 # colcon writes its own interpreter into each node's first line, so it must be this one.
 python -m colcon --log-level error build --symlink-install \
     --base-paths "$root/src" --build-base "$root/build" --install-base "$root/install" \
     --event-handlers desktop_notification- \
     --cmake-args -DBUILD_TESTING=OFF -DPython3_EXECUTABLE="$venv/bin/python" -Wno-dev
+wait

@@ -27,14 +27,18 @@ def config_file(name: str) -> Path:
     return Path(get_package_share_directory("face3d_bringup"), "config", name)
 
 
-def unused_domain() -> int:
-    """A ROS domain in which no process of this host takes part."""
+def claim_domain(claim: socket.socket) -> int:
+    """A ROS domain in which no process of this host takes part.
+
+    While the Unix socket `claim` is open, no other call gives the same.
+    """
     for domain in random.sample(range(20, 100), 80):
         first = 7410 + 250 * domain  # DDS gives each participant a pair of ports from here on
         try:
             for port in range(first, first + 32, 2):
                 with socket.socket(type=socket.SOCK_DGRAM) as probe:
                     probe.bind(("127.0.0.1", port))
+            claim.bind(f"\0face3d-domain-{domain}")
         except OSError:
             continue
         return domain
@@ -45,7 +49,8 @@ class Nodes:
     """Nodes in a domain of their own. None outlives the `with` block, nor this process."""
 
     def __init__(self) -> None:
-        self.domain = unused_domain()
+        self._claim = socket.socket(socket.AF_UNIX)
+        self.domain = claim_domain(self._claim)
         self._running: dict[subprocess.Popen[bytes], str] = {}
 
     def __enter__(self) -> Self:
@@ -56,6 +61,7 @@ class Nodes:
             process.terminate()
         for process in list(self._running):
             self._reap(process)
+        self._claim.close()
 
     def start(
         self,
