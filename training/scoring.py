@@ -62,7 +62,7 @@ def fit(cases: list[Case], names: list[str]) -> Array:
         compared = ~np.isnan(case.terms[..., 0])
         terms.append(case.terms[compared])
         same.append(own := case.same[compared])
-        shares.append(case.share * np.where(own, 1 / own.sum(), math.exp(_FOCUS) / (~own).sum()))
+        shares.append(case.share * np.where(own, 1 / max(own.sum(), 1), math.exp(_FOCUS) / (~own).sum()))
     model = LogisticRegression(C=1e4, tol=1e-8, solver="newton-cholesky")
     model.fit(*map(np.concatenate, (terms, same, shares)))
     weights = np.append(model.coef_[0], model.intercept_[0] + _FOCUS)
@@ -95,6 +95,9 @@ def report(table: str, cases: list[Case], names: list[str]) -> None:
         scores = np.where(scores > 0, scores * case.trust, scores)
         leads, enrolled = case.stranger_leads(scores), case.same.any(axis=1)
         line = f"{table:28} {case.name:38} named if strangers {(leads >= 0).mean():5.2%}"
+        if not enrolled.any():
+            print(line)
+            continue
         if not case.together:
             print(f"{line}  recall {(scores[case.same] >= needed).mean():6.1%}")
             continue
