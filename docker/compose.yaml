@@ -21,7 +21,7 @@ services:
     stop_grace_period: 20s
 
     # The robot's other nodes reach these through the host's loopback and its /dev/shm. That also
-    # gives enough of it: each node needs 35 MB, and Docker's own has 64. If you take these two
+    # gives enough of it: the nodes need 50 MB, and Docker's own has 64. If you take these two
     # lines out, add `shm_size: 512mb`.
     network_mode: host
     ipc: host

@@ -155,4 +155,4 @@ class TofDriver(Face3dNode):
 
 
 def main() -> int:
-    return run(TofDriver)
+    return run(TofDriver, camera=True)

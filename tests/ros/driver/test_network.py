@@ -7,6 +7,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+from std_msgs.msg import String
 
 from face3d_driver.ros.network import environment
 
@@ -52,6 +53,13 @@ def test_a_node_binds_loopback_alone_and_a_restart_frees_its_memory(ros):
     ros.start("tof_driver", "third")
     ros.health("third/tof_driver")
     assert not any(path.exists() for path in own)
+
+
+def test_any_other_node_takes_a_small_segment_and_binds_loopback_too(ros):
+    greeter = psutil.Process(ros.start("greeter").pid)
+    ros.listen(String, "face3d/greeting")
+    assert {socket.laddr.ip for socket in greeter.net_connections()} == {"127.0.0.1"}
+    assert 2**22 < max(m.size for m in greeter.memory_maps() if "/shm/fast" in m.path) < 2**23
 
 
 @pytest.mark.parametrize("network", ["local", "subnet"])

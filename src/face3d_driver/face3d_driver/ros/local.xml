@@ -5,9 +5,8 @@
     <transport_descriptor>
       <transport_id>shared_memory</transport_id>
       <type>SHM</type>
-      <!-- The default segment is smaller than one cloud, and most frames would be lost. -->
-      <segment_size>33554432</segment_size>
-      <maxMessageSize>8388608</maxMessageSize>
+      <segment_size>${FACE3D_SEGMENT_BYTES}</segment_size>
+      <maxMessageSize>1048576</maxMessageSize>
     </transport_descriptor>
     <transport_descriptor>
       <transport_id>loopback</transport_id>

@@ -18,6 +18,9 @@ VARIABLE = "FACE3D_NETWORK"
 _PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 _PEER_VARIABLES = ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "ROS2_EASY_MODE")
 _PROFILES = Path(__file__).parent
+# Of shared memory, which Fast DDS fills at once. Its default is smaller than one cloud, and most
+# frames would be lost; but only a process that publishes a camera needs the larger of these.
+_SEGMENT_BYTES, _CAMERA_SEGMENT_BYTES = 4 << 20, 32 << 20
 _CYCLONE_ON_LOOPBACK = (
     "<CycloneDDS><Domain><General><Interfaces><NetworkInterface address='127.0.0.1'/>"
     "</Interfaces></General></Domain></CycloneDDS>"
@@ -31,9 +34,10 @@ class NetworkSettings(Settings):
     )
 
 
-def environment(network: str, base: Mapping[str, str]) -> dict[str, str]:
+def environment(network: str, base: Mapping[str, str], camera: bool = False) -> dict[str, str]:
     """`base`, changed so that a ROS process started with it has this reach."""
-    env = {**base, VARIABLE: network}
+    segment = _CAMERA_SEGMENT_BYTES if camera else _SEGMENT_BYTES
+    env = {**base, VARIABLE: network, "FACE3D_SEGMENT_BYTES": str(segment)}
     if network == "subnet":
         # A profile of the user's own is their word on how to use their network.
         theirs = (env[name] for name in _PROFILE_VARIABLES if env.get(name))
@@ -54,9 +58,9 @@ def environment(network: str, base: Mapping[str, str]) -> dict[str, str]:
     return env | dict.fromkeys(_PROFILE_VARIABLES, str(profile))
 
 
-def configure() -> None:
+def configure(camera: bool = False) -> None:
     """Prepare this process for `rclpy.init`, with the reach that FACE3D_NETWORK names."""
-    wanted = environment(NetworkSettings().network, os.environ)
+    wanted = environment(NetworkSettings().network, os.environ, camera)
     for name in os.environ.keys() - wanted.keys():
         del os.environ[name]
     os.environ.update(wanted)

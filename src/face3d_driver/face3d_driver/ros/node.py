@@ -96,15 +96,18 @@ class Face3dNode(Node):  # type: ignore[misc]
         self.cleanup.close()
 
 
-def run(make: Callable[[], Face3dNode]) -> int:
-    """Run a node until a signal or a failure. Returns 2 for bad input, as the command does."""
+def run(make: Callable[[], Face3dNode], camera: bool = False) -> int:
+    """Run a node until a signal or a failure. Returns 2 for bad input, as the command does.
+
+    `camera` says that it publishes one, and needs more shared memory.
+    """
     faulthandler.enable()  # a crash in a kernel or a camera's SDK then says where it was
     for number in _STOP_SIGNALS:
         signal.signal(number, signal.default_int_handler)
     inherited = dict(os.environ)
     try:
         with ExitStack() as stack:
-            return _serve(make, stack)
+            return _serve(make, stack, camera)
     except KeyboardInterrupt:
         return 0
     except _OtherNetwork as other:
@@ -113,9 +116,9 @@ def run(make: Callable[[], Face3dNode]) -> int:
         return _report(error)
 
 
-def _serve(make: Callable[[], Face3dNode], stack: ExitStack) -> int:
+def _serve(make: Callable[[], Face3dNode], stack: ExitStack, camera: bool) -> int:
     try:
-        network.configure()
+        network.configure(camera)
         try:
             rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
         except RuntimeError as error:
