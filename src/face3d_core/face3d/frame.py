@@ -49,6 +49,7 @@ class Frame:
     to_sensor: Array = field(default_factory=lambda: np.eye(3))
     # HxWx3 uint8 sRGB, from a photo or a colour camera alone. Such a frame has measured no depth.
     colour: Array | None = None
+    shrunk: float = 1.0  # how many times larger a photo is in its file
 
     @classmethod
     def of_colour(

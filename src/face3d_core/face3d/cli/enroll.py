@@ -41,7 +41,7 @@ def run(args: argparse.Namespace) -> int:
         return _live(args)
     from face3d.evaluation.dataset import people_in
     from face3d.gallery.store import Gallery
-    from face3d.io.sources import read_frames, sources_in
+    from face3d.io.sources import read_frames, sources_in, without_strays
     from face3d.pipeline import Pipeline
 
     config = options.config_from(args)
@@ -52,7 +52,8 @@ def run(args: argparse.Namespace) -> int:
     if args.each:
         people = people_in(args.each)
     else:
-        people = {clean_name(args.name): [p for path in args.sources for p in sources_in(path)]}
+        paths = [path for given in without_strays(args.sources) for path in sources_in(given)]
+        people = {clean_name(args.name): paths}
         for path in chain(*people.values()):
             read_frames(path, config.sensor)  # a bad source is refused before a gallery is made
     with Gallery(config.gallery) as gallery:

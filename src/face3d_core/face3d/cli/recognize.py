@@ -48,11 +48,12 @@ def moment(text: str) -> float | datetime:
 
 def run(args: argparse.Namespace) -> None:
     from face3d.cli.explain import Explainer
-    from face3d.io.sources import read_frames
+    from face3d.io.sources import read_frames, without_strays
     from face3d.pipeline import Pipeline
 
     config = options.config_from(args)
-    sources = [(given, read_frames(given, config.sensor)) for given in args.sources]
+    wanted = set(without_strays([Path(given) for given in args.sources]))
+    sources = [(s, read_frames(s, config.sensor)) for s in args.sources if Path(s) in wanted]
     with options.existing_gallery(config) as gallery:
         pipeline = Pipeline(gallery, config)
         explainer = Explainer(pipeline, args.against, args.save, len(sources))
@@ -70,7 +71,7 @@ def run(args: argparse.Namespace) -> None:
                     reasons = (
                         explainer.explain(number, frame, faces) if explain or args.save else []
                     )
-                    described = [_describe(face) for face in faces]
+                    described = [_describe(face, frame.shrunk) for face in faces]
                     for face, reason in zip(described, reasons if explain else [], strict=False):
                         face |= reason
                     line = {"source": given, "frame": frame.label, "stamp": round(frame.stamp, 6)}
@@ -97,7 +98,7 @@ def _window(frames: "Frames", args: argparse.Namespace) -> tuple[float, "Frames"
     return start, frames.between(start - (0 if args.stills else _LEAD_IN), end)
 
 
-def _describe(face: "Face") -> dict[str, Any]:
+def _describe(face: "Face", shrunk: float) -> dict[str, Any]:
     return {
         "track": int(face.track),
         "status": face.status.value,
@@ -107,7 +108,7 @@ def _describe(face: "Face") -> dict[str, Any]:
         "candidates": [
             {"name": c.name, "score": round(float(c.score), 3)} for c in face.candidates
         ],
-        "box": [int(value) for value in face.box],
+        "box": [round(shrunk * int(value)) for value in face.box],
         "position": [round(float(value), 4) for value in face.position],
     }
 

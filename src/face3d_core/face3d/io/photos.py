@@ -88,7 +88,7 @@ def _frame(path: Path, stamp: float) -> Frame:
             image = pillow.open(io.BytesIO(data), formats=known)
             _check_size(*image.size)
             # A JPEG is decoded at a half, a quarter or an eighth, which saves time and memory.
-            scale = 0.75 * MAX_SIDE / max(image.size)
+            scale = 0.75 * MAX_SIDE / (side := max(image.size))
             image.draft(None, (math.ceil(image.width * scale), math.ceil(image.height * scale)))
             image.load()
             tags = _tags(image)  # only now, as some formats turn themselves while they load
@@ -104,7 +104,8 @@ def _frame(path: Path, stamp: float) -> Frame:
     except Exception as error:  # each of its decoders raises kinds of its own
         cause = str(error).strip().partition("\n")[0] or type(error).__name__
         raise Face3dError(f"is cut off or damaged: {cause}") from error
-    return Frame.of_colour(colour, camera, stamp, path.stem)
+    frame = Frame.of_colour(colour, camera, stamp, path.stem)
+    return replace(frame, shrunk=side / max(colour.shape[:2]))
 
 
 def _too_large() -> Face3dError:
