@@ -2,26 +2,25 @@
 
 import threading
 from collections.abc import Sequence
-from concurrent.futures import Executor, wait
+from concurrent.futures import Executor
 
 import numpy as np
 
 from face3d.config import Config
-from face3d.decision import Verdict, decide
+from face3d.decision import Verdict
 from face3d.evidence import Evidence
 from face3d.face import Candidate, Face, Status
 from face3d.frame import Frame, Sample
 from face3d.gallery.store import Gallery
 from face3d.matching.methods import make_finder, make_matcher
 from face3d.matching.people import People, PersonGone
+from face3d.memory import trim_heap
 from face3d.registration.mean_face import face_box
 from face3d.registration.rigid import make_pose
 from face3d.tracking import Track, Tracker
-from face3d.warm_up import mean_face_frame
+from face3d.warm_up import drawn_look
 
 _CANDIDATES = 5  # that a result lists
-_CLEARER = 0.87  # a nameless face is checked again once it has come this much nearer
-_PATIENCE = 0.025  # seconds for which a frame waits for the first check of a new face
 
 
 class Pipeline:
@@ -54,13 +53,9 @@ class Pipeline:
             t.run: self._evidence.get(t.run) or Evidence() for t in self._tracker.tracks
         }
         for track in visible:
-            # Looks that may be of a picture give candidates, but never count towards a name.
-            nameable = track.sighting.nameable
-            if nameable and not self._evidence[track.run].nameable:
-                self._evidence[track.run] = Evidence(nameable=True)
-            if nameable == self._evidence[track.run].nameable:
-                self._check(self._evidence[track.run], track.sighting.sample)
-        self._collect_checks()
+            self._observe(track)
+        for evidence in self._evidence.values():
+            evidence.collect()
         return [self._face(frame, track, self._evidence[track.run]) for track in visible]
 
     def process_still(self, frame: Frame) -> list[Face]:
@@ -94,12 +89,13 @@ class Pipeline:
 
     def warm_up(self) -> None:
         """Load and compile all that a face will need, so that the first one is not kept waiting."""
-        frame, pose = mean_face_frame()
-        Tracker(self.finder, self.config.tracking).update(frame)
+        look = drawn_look(colour=self.config.sensor.input == "color")
+        Tracker(self.finder, self.config.tracking, self.config.photos).update(look.frame)
         with Gallery.in_memory() as gallery:
-            gallery.add("mean", [Sample(frame, pose)])
-            self.matcher.match([Sample(frame, pose)], People(gallery, self.matcher))
+            gallery.add("mean", [look])
+            self.matcher.match([look], People(gallery, self.matcher))
         _ = self.people
+        trim_heap()
 
     def _notice_gallery_changes(self) -> None:
         if (revision := self.gallery.revision) != self._revision:
@@ -109,26 +105,15 @@ class Pipeline:
                     lambda name: self._stamps.get(name, -1) != before.get(name)
                 )
 
-    def _check(self, evidence: Evidence, look: Sample) -> None:
-        evidence.looks.append(look)
-        hurried = evidence.nameable and not evidence.settled
-        period = self.config.tracking.check_period / (2 if hurried else 1)
-        due = self._tracker.clock - evidence.checked > period - 1e-3
-        clearer = evidence.name is None and look.pixel_size < _CLEARER * evidence.pixel_size
-        if evidence.pending is None and (due or clearer):
-            evidence.checked, evidence.pixel_size = self._tracker.clock, look.pixel_size
-            if self._executor is None:
-                evidence.add(self.match(list(evidence.looks)))
-                return
-            evidence.pending = self._executor.submit(self.match, list(evidence.looks))
-            if evidence.candidates is None:
-                wait([evidence.pending], _PATIENCE)
-
-    def _collect_checks(self) -> None:
-        for evidence in self._evidence.values():
-            if evidence.pending is not None and evidence.pending.done():
-                finished, evidence.pending = evidence.pending, None
-                evidence.add(finished.result())
+    def _observe(self, track: Track) -> None:
+        # Looks that may be of a picture give candidates, but never count towards a name.
+        evidence, sighting, clock = self._evidence[track.run], track.sighting, self._tracker.clock
+        if sighting.nameable and not evidence.nameable:
+            evidence = self._evidence[track.run] = Evidence(nameable=True)
+        if sighting.nameable == evidence.nameable:
+            evidence.see(sighting.sample)
+            if evidence.due(clock, self.config.tracking.check_period):
+                evidence.check(clock, self.match, self._executor)
 
     def _face(self, frame: Frame, track: Track, evidence: Evidence) -> Face:
         sample, relief = track.sighting.sample, track.sighting.relief
@@ -139,12 +124,8 @@ class Pipeline:
             verdict = Verdict(
                 Status.UNCERTAIN, "there is too little depth to tell a face from a picture"
             )
-        elif evidence.candidates is None:
-            verdict = Verdict(Status.UNCERTAIN, "the face has not been checked yet")
         else:
-            verdict = decide(candidates, len(self._stamps), settings, evidence.name)
-            evidence.name = candidates[0].name if verdict.status is Status.RECOGNIZED else None
-            evidence.settled = verdict.status is not Status.UNCERTAIN
+            verdict = evidence.judge(len(self._stamps), settings)
         return Face(
             track=track.id,
             status=verdict.status,

@@ -2,12 +2,25 @@
 
 import numpy as np
 
-from face3d.frame import Array, Camera, Frame
+from face3d.frame import Array, Camera, Frame, Sample
 from face3d.raster import grid_triangles, rasterise
 from face3d.registration.cylinder import COLUMNS, ROWS
 from face3d.registration.maps import MEAN_POINTS
 from face3d.registration.mean_face import UNROLLED
 from face3d.registration.rigid import FACING_CAMERA, make_pose, transform
+
+
+def drawn_look(colour: bool) -> Sample:
+    """The mean face, as a sample from a colour camera or from a ToF camera."""
+    frame, pose = mean_face_frame()
+    if not colour:
+        return Sample(frame, pose)
+    from face3d.photos.landmarks import face_of
+    from face3d.photos.sample import probe_sample
+
+    assert frame.intensity is not None
+    picture = (frame.intensity[..., None] * (0.22, 0.17, 0.14)).astype(np.uint8)
+    return probe_sample(face_of(Sample(Frame.of_colour(picture, frame.camera), pose)))
 
 
 def mean_face_frame() -> tuple[Frame, Array]:

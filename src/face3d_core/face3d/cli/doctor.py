@@ -3,21 +3,18 @@
 import argparse
 import os
 import shutil
-import time
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
 
 from face3d.cli import options
 from face3d.cli.doctor_cameras import VENDORS, Finding, attached, camera_findings, check
+from face3d.cli.doctor_speed import speed_findings
 from face3d.cli.live import missing_ros_packages
 from face3d.config import Config
 from face3d.errors import Face3dError
 
-_SHARED_MEMORY = 200 * 10**6  # 35 MB for each of four nodes, and room for tools
-_FRAME_PERIOD = 1 / 30
-_TIMED_FRAMES = 90
+_SHARED_MEMORY = 100 * 10**6  # 35 MB for the driver, 5 for each other node, and room for tools
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,7 +34,7 @@ def run(args: argparse.Namespace) -> None:
         "Models": _models(),
         "Host": _host(root, bool(cameras)),
         **{f"Camera: {name}": camera_findings(name, root) for name in cameras},
-        "Speed": _speed(config),
+        "Speed": speed_findings(config),
     }
     failures = []
     for title, findings in sections.items():
@@ -97,6 +94,8 @@ def _models() -> Iterator[Finding]:
             yield check(models.is_intact(model, path), str(path), remedy)
         else:
             yield Finding("note", f"no {model.name}, so fewer are named: `face3d models fetch`")
+    if missing := [n for n in (models.YUNET, models.HEAD_MODEL) if not models.find_model(n)]:
+        yield Finding("note", f"photos need {' and '.join(missing)}: `face3d models fetch photos`")
 
 
 def _host(root: Path, has_camera: bool) -> Iterator[Finding]:
@@ -109,33 +108,3 @@ def _host(root: Path, has_camera: bool) -> Iterator[Finding]:
         if name.read_text().strip() == "rpi_volt":
             fine = name.with_name("in0_lcrit_alarm").read_text().strip() == "0"
             yield check(fine, "the supply voltage is good", "under-voltage: use a stronger supply")
-
-
-def _speed(config: Config) -> Iterator[Finding]:
-    from face3d.frame import Sample
-    from face3d.gallery.store import Gallery
-    from face3d.pipeline import Pipeline
-    from face3d.warm_up import mean_face_frame
-
-    frame, pose = mean_face_frame()
-    with Gallery.in_memory() as gallery:
-        gallery.add("mean", [Sample(frame, pose)])
-        pipeline = Pipeline(gallery, config)
-        pipeline.warm_up()
-        found = pipeline.process_still(frame)
-        yield check(found, f"{config.method} runs", f"{config.method} misses a drawn face", "note")
-        video = [replace(frame, stamp=i * _FRAME_PERIOD) for i in range(_TIMED_FRAMES)]
-        first = _cpu_seconds(lambda: pipeline.process_still(frame))
-        each = _cpu_seconds(lambda: [pipeline.process(f) for f in video]) / _TIMED_FRAMES
-    height, width = frame.depth.shape
-    text = (
-        f"one drawn face at {width}x{height}: {1000 * first:.0f} ms of CPU for the first frame, "
-        f"then {1000 * each:.1f} ms a frame"
-    )
-    yield check(each < _FRAME_PERIOD, text, f"{text}; at 30 Hz some will be skipped", "note")
-
-
-def _cpu_seconds(work: Callable[[], object]) -> float:
-    start = time.process_time()
-    work()
-    return time.process_time() - start
