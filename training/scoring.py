@@ -104,7 +104,8 @@ def report(table: str, cases: list[Case], names: list[str]) -> None:
         second, first = np.sort(scores, axis=1)[:, -2:].T
         named = (first >= needed) & (first >= second + DECISION.margin)
         right = (scores.argmax(axis=1) == case.truth) & np.isfinite(first)
-        above = first > np.percentile(np.maximum(first[~enrolled], -1e3), 99)
+        strangers = leads + needed if enrolled.all() else np.maximum(first[~enrolled], -1e3)
+        above = first > np.percentile(strangers, 99)
         print(
             f"{line}  recall {(named & right)[enrolled].mean():6.1%}"
             f"  wrong {(named & ~right).sum()}/{len(right)}  rank-1 {right[enrolled].mean():6.1%}"
