@@ -8,7 +8,7 @@ from multiprocessing import get_context
 
 from benchmarks.accuracy import simulated
 from benchmarks.accuracy.real import real_trials
-from benchmarks.accuracy.setups import SETUPS, Trials, joined
+from benchmarks.accuracy.setups import MIXED, SETUPS, Trials, joined
 from face3d.evaluation.metrics import measure
 from face3d.evaluation.trials import Kind, Trial, by_visit, visits_of
 from face3d.simulation.actors import PRINTS
@@ -48,6 +48,13 @@ def visiting(trials: list[Trial], by: float = 0.0) -> str:
     return f"{early} of {m.enrolled}; {m.strangers_named} of {m.strangers}; {m.enrolled_misnamed}"
 
 
+def with_photos(trials: list[Trial]) -> str:
+    visits = by_visit(
+        [t for t in trials if t.kind is Kind.ENROLLED and simulated.has_photos(t.person)]
+    )
+    return f"{sum(visit.named_right for visit in visits)} of {len(visits)}"
+
+
 def protocol(trials: list[Trial]) -> str:
     m = measure(trials)
     return f"{m.f1 or 0:.3f} / {m.precision or 0:.3f}"
@@ -63,23 +70,26 @@ def real_rows(pool: Executor) -> Iterator[Row]:
             yield "`kinect2/spoof`: named; fake or no face", trials, spoofing
 
 
-def simulated_rows(pool: Executor, scale: float) -> Iterator[Row]:
+def simulated_rows(pool: Executor, setups: tuple[str, ...], scale: float) -> Iterator[Row]:
     def visits(condition: str, counts: dict[Kind, int]) -> Trials:
         work = [
             (kind, n) for kind, count in counts.items() for n in range(max(int(count * scale), 1))
         ]
         return joined(
-            pool.map(partial(simulated.visit, condition), *zip(*work, strict=True), chunksize=5)
+            pool.map(
+                partial(simulated.visit, setups, condition), *zip(*work, strict=True), chunksize=5
+            )
         )
 
     outcome = "strangers named; enrolled misnamed"
     walk_ups = visits("walk-up", {Kind.ENROLLED: 200, Kind.STRANGER: 1000})
     yield f"walk-ups: named by 0.8 m; {outcome}", walk_ups, partial(visiting, by=0.8)
+    yield "walk-ups of the ten with photos: named", walk_ups, with_photos
     yield "walk-ups: frames called fake", walk_ups, called_fake
     rounds = range(max(int(10 * scale), 1))
     yield (
         "thesis protocol: F1 / precision",
-        joined(pool.map(simulated.thesis_protocol, rounds)),
+        joined(pool.map(partial(simulated.thesis_protocol, setups), rounds)),
         protocol,
     )
     for kind in PRINTS:
@@ -96,10 +106,11 @@ def simulated_rows(pool: Executor, scale: float) -> Iterator[Row]:
     yield "3D mask, visits: named; fake or no face", masks, spoofing
 
 
-def show(rows: Iterable[Row]) -> None:
-    print(f"\n| | {' | '.join(SETUPS)} |\n|{'---|' * (len(SETUPS) + 1)}")
+def show(rows: Iterable[Row], setups: tuple[str, ...]) -> None:
+    print(f"\n| | {' | '.join(setups)} |\n|{'---|' * (len(setups) + 1)}")
     for title, trials, cell in rows:
-        print(f"| {title} | {' | '.join(cell(trials[setup]) for setup in SETUPS)} |", flush=True)
+        cells = (cell(trials[setup]) if setup in trials else "" for setup in setups)
+        print(f"| {title} | {' | '.join(cells)} |", flush=True)
 
 
 def main() -> None:
@@ -108,13 +119,17 @@ def main() -> None:
     parser.add_argument(
         "--scale", type=float, default=1.0, help="of the number of simulated visits"
     )
+    parser.add_argument(
+        "--setup", action="append", choices=(*SETUPS, MIXED), help="of those visits"
+    )
     parser.add_argument("--jobs", type=int, default=2)
     args = parser.parse_args()
     with ProcessPoolExecutor(args.jobs, get_context("spawn")) as pool:
         if args.only != "simulated":
-            show(real_rows(pool))
+            show(real_rows(pool), SETUPS)
         if args.only != "real":
-            show(simulated_rows(pool, args.scale))
+            setups = tuple(args.setup or (*SETUPS, MIXED))
+            show(simulated_rows(pool, setups, args.scale), setups)
 
 
 if __name__ == "__main__":

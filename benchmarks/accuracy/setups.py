@@ -1,4 +1,4 @@
-"""The default method three ways: whole, without others' weights, and on depth alone."""
+"""The default method whole, without others' weights, on depth alone, and in a mixed gallery."""
 
 import os
 import tempfile
@@ -17,6 +17,7 @@ from face3d.gallery.store import Gallery
 from face3d.pipeline import Pipeline
 
 SETUPS = ("default", "no embedding", "depth only")
+MIXED = "half from photos"
 Trials = dict[str, list[Trial]]  # by setup
 
 
@@ -25,16 +26,25 @@ class Setups:
         self.pipelines = {}
         for name in names:
             with tempfile.TemporaryDirectory() as empty:
-                models = {} if name == "default" else {"FACE3D_MODELS": empty}
+                models = {} if name in ("default", MIXED) else {"FACE3D_MODELS": empty}
                 with patch.dict(os.environ, models):
                     self.pipelines[name] = Pipeline(Gallery.in_memory(), Config())
 
-    def enrol(self, person: str, frames: Iterable[Frame], stills: bool = False) -> None:
-        """Someone who is refused stays out, and so is missed in every trial."""
+    def enrol(
+        self,
+        person: str,
+        frames: Iterable[Frame],
+        stills: bool = False,
+        photos: Sequence[Frame] = (),
+    ) -> None:
+        """Someone who is refused stays out, and so is missed in every trial.
+
+        The mixed gallery takes `photos` instead, if there are any.
+        """
         frames = list(frames)
         for setup, pipeline in self.pipelines.items():
             enrolment = Enrolment(pipeline, stills)
-            for frame in _seen_by(setup, frames):
+            for frame in photos if photos and setup == MIXED else _seen_by(setup, frames):
                 enrolment.add(frame)
             with suppress(Face3dError):
                 enrolment.commit(person, force=True)

@@ -7,7 +7,7 @@ from itertools import repeat
 
 import numpy as np
 
-from benchmarks.accuracy.setups import Setups, Trials, joined
+from benchmarks.accuracy.setups import MIXED, Setups, Trials, joined
 from face3d.evaluation.trials import Kind
 from face3d.frame import Frame
 from face3d.registration.rigid import make_pose, rotation_about
@@ -15,6 +15,7 @@ from face3d.simulation import scenes
 from face3d.simulation.actors import PRINTS, as_mask
 from face3d.simulation.camera import TofCamera
 from face3d.simulation.person import Person, random_person
+from face3d.simulation.photo import photo_session
 from training.textures import Textures
 
 ENROLLED = 20
@@ -28,15 +29,21 @@ def person(index: int) -> Person:
     return random_person(textures.model, seed, textures.features(seed))
 
 
+def has_photos(name: str) -> bool:
+    return int(name) % 2 == 0
+
+
 @cache
-def _gallery() -> Setups:
-    setups = Setups()
+def _gallery(names: tuple[str, ...]) -> Setups:
+    setups = Setups(names)
     for index in range(ENROLLED):
-        setups.enrol(str(index), _frames(scenes.head_turn(person(index), index), index))
+        who, name = person(index), str(index)
+        photos = photo_session(who, index) if has_photos(name) else []
+        setups.enrol(name, _frames(scenes.head_turn(who, index), index), photos=photos)
     return setups
 
 
-def visit(condition: str, kind: Kind, number: int) -> Trials:
+def visit(setups: tuple[str, ...], condition: str, kind: Kind, number: int) -> Trials:
     """One visit to a robot that knows ENROLLED people."""
     index = ENROLLED + number if kind is Kind.STRANGER else number % ENROLLED
     seed, who, camera = 1000 + 2 * number + (kind is Kind.STRANGER), person(index), TofCamera()
@@ -63,15 +70,15 @@ def visit(condition: str, kind: Kind, number: int) -> Trials:
         scene = ([as_mask(actor) for actor in step] for step in scene)
     elif condition in PRINTS:
         scene = scenes.held_print(who, seed, 5, condition, rng.uniform(0.4, 1.3))
-    return _gallery().run(_frames(scene, seed, camera), kind, str(index), f"{kind} {number}")
+    return _gallery(setups).run(_frames(scene, seed, camera), kind, str(index), f"{kind} {number}")
 
 
-def thesis_protocol(round_: int) -> Trials:
+def thesis_protocol(names: tuple[str, ...], round_: int) -> Trials:
     """Twenty people face the camera from 0.5-1.5 m: ten stills enrol each, and five test them.
 
     Whoever stands too far off to be enrolled steps up to 1.1 m for it, as the hints ask.
     """
-    setups, tests = Setups(), []
+    setups, tests = Setups([name for name in names if name != MIXED]), []
     for index in range(10_000 + round_ * ENROLLED, 10_000 + (round_ + 1) * ENROLLED):
         who, distance = person(index), np.random.default_rng(index).uniform(0.5, 1.5)
         frames = [

@@ -10,9 +10,10 @@ from face3d.frame import Array
 from face3d.photos.light import HARMONICS, harmonics, to_srgb
 from face3d.photos.shapes import Surface
 from face3d.photos.view import View, at
-from face3d.simulation.head_model import HEAD_END, SOCKETS_END
+from face3d.simulation.head_model import FACE_END, HEAD_END, SOCKETS_END
 from face3d.simulation.mesh import vertex_normals
 
+_MARGIN = 0.003  # metres inside the outline, lest the backdrop bleed in
 _MIRROR_SHARE = 0.01  # of the other side of the face in each colour
 
 
@@ -29,25 +30,41 @@ def coloured(head: Array, views: Sequence[View]) -> Surface:
         return np.asarray(values[kept[ends]].mean(axis=1))
 
     total, weight = np.zeros((len(ends), 3)), np.zeros(len(ends))
-    for view in views:
-        pixels, facing = finer(view.pixels), finer(view.facing)
-        inside = at(cv2.erode(view.nearness, np.ones((5, 5), np.uint8)), pixels, 0.0) > 0
+    lights = [harmonics(view.normals) @ view.light[:HARMONICS] for view in views]
+    level = np.median(
+        np.concatenate(
+            [
+                light[:FACE_END][view.facing[:FACE_END] > 0.5]
+                for view, light in zip(views, lights, strict=True)
+            ]
+        )
+    )
+    for view, light in zip(views, lights, strict=True):
+        pixels, reach = finer(view.pixels), 2 * round(_MARGIN / view.pixel_size) + 1
+        inside = at(cv2.erode(view.nearness, np.ones((reach, reach), np.uint8)), pixels, 0.0) > 0
         clear = inside & (view.clearance(pixels, finer(view.depth), 0.001) > -0.005)
-        light = harmonics(finer(view.normals))[:, 1:] @ view.light[1:HARMONICS]
-        level = np.mean([other.light[0] + other.light[3] + other.light[8] for other in views])
-        gain = np.exp(np.clip(level - view.light[0] - light, -0.8, 0.8))
-        share = clear * np.maximum(facing, 0) ** 6
+        share = clear * np.maximum(finer(view.facing) - 0.25, 0) ** 4
+        gain = np.exp(np.clip(level - finer(light), -0.6, 0.6))
         total += (share * gain)[:, None] * at(view.linear, pixels)
         weight += share
-    neutral = finer(model.neutral)
-    opposite = KDTree(neutral).query(neutral * (-1, 1, 1))[1]
-    total, weight = (x + _MIRROR_SHARE * x[opposite] for x in (total, weight))
-    seen = np.flatnonzero(weight > min(1e-5, weight.max() / 2))
-    nearest = seen[KDTree(neutral[seen]).query(neutral, eps=0.5)[1]]
-    colours = to_srgb(total[nearest] / weight[nearest, None]).round().astype(np.uint8)
+    colours = to_srgb(_filled(total, weight, finer(model.neutral))).round().astype(np.uint8)
     return Surface(
         _curved(head, vertex_normals(head, model.triangles), kept[ends]), triangles, colours
     )
+
+
+def _filled(total: Array, weight: Array, places: Array) -> Array:
+    """Weighted means. What no photo shows takes after the other side, or else its surroundings."""
+    opposite = KDTree(places).query(places * (-1, 1, 1))[1]
+    total, weight = (x + _MIRROR_SHARE * x[opposite] for x in (total, weight))
+    seen = np.flatnonzero(weight >= min(1e-3, weight.max()))[::40]
+    faint = np.flatnonzero(weight < 1e-2)
+    distance, near = KDTree(places[seen]).query(places[faint], range(1, min(len(seen), 10) + 1))
+    pull = (distance + 0.003) ** -3.0
+    around = np.einsum("nk,nkc->nc", pull, total[seen[near]] / weight[seen[near], None])
+    total[faint] += 2e-4 * around / pull.sum(axis=1, keepdims=True)
+    weight[faint] += 2e-4
+    return np.asarray(total / weight[:, None])
 
 
 def _subdivided(triangles: Array, count: int) -> tuple[Array, Array]:

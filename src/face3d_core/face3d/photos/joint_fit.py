@@ -16,7 +16,7 @@ from face3d.simulation.head_model import FACE_END
 
 # The network's errors are alike from one landmark to the next, so together they count for less.
 _LANDMARK_SHARE = 0.15
-_ZOOM_KNOWN, _ZOOM_GUESSED = 0.05, 0.6  # how far the log of the focal length may be off
+_ZOOM_KNOWN, _ZOOM_GUESSED = 0.02, 0.6  # how far the log of the focal length may be off
 _EXPRESSION, _BACKWARDS = 0.12, 0.02  # the usual weight of an expression, and of its opposite
 _LIGHT = 0.5
 _DAMPING = 0.01
@@ -26,6 +26,7 @@ class JointFit:
     def __init__(self, faces: Sequence[PhotoFace], basis: Basis) -> None:
         self.basis, self.views = basis, [View(face, basis) for face in faces]
         self.shape = np.zeros(basis.shapes.shape[2])
+        self._albedo: Array | None = None
         # Photos that name one focal length, or none, are taken to be from one camera.
         cameras = [(face.frame.camera.guessed, round(face.frame.camera.fx)) for face in faces]
         lenses = list(dict.fromkeys(cameras))
@@ -72,8 +73,9 @@ class JointFit:
 
     def _add_brightness(self, blur: float) -> None:
         """The albedos are unknowns too, but each is a weighted mean, so they are eliminated."""
-        sights = [sight(view, blur) for view in self.views]
+        sights = [sight(view, blur, self._albedo) for view in self.views]
         albedo, total = shared_albedo(self.views, sights)
+        self._albedo = albedo
         coupling, pull = np.zeros((FACE_END, self._size), np.float32), -total * albedo
         shapes = len(self.shape)
         for view, seen, columns in zip(self.views, sights, self._columns, strict=True):

@@ -9,8 +9,8 @@ from face3d.registration.rigid import transform
 from face3d.simulation.head_model import FACE_END
 
 _STEP = 0.0004  # metres between the samples across an edge
-_SPACING = 0.004  # metres of outline that count as one measurement
-_ERROR = 0.0007  # metres; of a clear edge
+_SPACING = 0.003  # metres of outline that count as one measurement
+_ERROR = 0.0005  # metres; of a clear edge
 _CLEAR = 0.25  # contrast
 _HUE = 0.25
 

@@ -11,9 +11,10 @@ from face3d.photos.perspective import robust
 from face3d.photos.view import Rows, View, at
 from face3d.simulation.head_model import FACE_END
 
-_PATCH = 0.006**2  # square metres of skin that count as one measurement
+_PATCH = 0.01**2  # square metres of skin that count as one measurement
 _NOISE = 0.04  # of the log brightness
 _SLIP = 0.0004  # metres by which any mark may be out of place
+_BROAD = 0.006  # metres; what one photo alone has over patches this wide is its light
 _SKIN = 0.25  # how far the log albedo of plain skin varies
 
 
@@ -28,8 +29,8 @@ class Sight:
     noise: Array
 
 
-def sight(view: View, blur: float) -> Sight:
-    """With detail finer than `blur` metres smoothed away."""
+def sight(view: View, blur: float, known: Array | None) -> Sight:
+    """With detail finer than `blur` metres smoothed away. `known` is the last `shared_albedo`."""
     pixels, facing = view.pixels[:FACE_END], view.facing[:FACE_END]
     slack = 0.002 + 2 * blur / np.maximum(facing, 0.2)
     clear = view.clearance(pixels, view.depth[:FACE_END], 1.5 * blur) > -slack
@@ -47,6 +48,9 @@ def sight(view: View, blur: float) -> Sight:
     share = view.basis.area[vertices] / _PATCH * np.minimum((facing[vertices] - 0.2) / 0.3, 1)
     slip = np.linalg.norm(values[:, 1:], axis=1) * _SLIP / view.pixel_size
     albedo = values[:, 0] - _light_terms(view, vertices) @ view.light
+    if known is not None:
+        # Harmonics have no cast shadows or highlights, and the shape must not bend to make them.
+        albedo -= _broad_part(view, vertices, albedo - known[vertices], share)
     return Sight(vertices, albedo, values[:, 1:], share, np.hypot(_NOISE, slip))
 
 
@@ -75,6 +79,18 @@ def photometric_rows(view: View, seen: Sight, albedo: Array) -> Rows:
     lit = by_normal, -_light_terms(view, seen.vertices)
     residuals = seen.albedo - albedo[seen.vertices]
     return view.rows(seen.vertices, seen.gradient, residuals, _weights(seen, albedo), lit)
+
+
+def _broad_part(view: View, vertices: Array, values: Array, share: Array) -> Array:
+    places = view.pixels[vertices] * (2 * view.pixel_size / _BROAD)
+    shape = tuple(places.max(axis=0, initial=0)[::-1].astype(int) + 2)
+    cells = np.ravel_multi_index(tuple((places[:, ::-1] + 0.5).astype(int).T), shape, mode="clip")
+    sums = [
+        np.bincount(cells, x, shape[0] * shape[1]).reshape(shape)
+        for x in (share * values.clip(-0.5, 0.5), share)
+    ]
+    total, weight = at(cv2.GaussianBlur(np.dstack(sums).astype(np.float32), (0, 0), 2), places).T
+    return np.asarray(total / (weight + 1e-6))
 
 
 def _weights(seen: Sight, albedo: Array) -> Array:
