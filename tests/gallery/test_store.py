@@ -33,6 +33,7 @@ def test_samples_are_on_disk_exactly_when_add_returns(gallery, path):
         assert list(other.samples("ada")) == ids == other.sample_ids("ada")
         for got, expected in zip(other.samples("ada").values(), samples, strict=True):
             assert_equal(got, expected)
+        assert list(other.samples("ada", only=ids[1])) == [ids[1]]
         assert [info.is_photo for info in other.sample_info("ada")] == [False, False, True]
         with pytest.raises(Face3dError, match="read-only"):
             other.remove("ada")

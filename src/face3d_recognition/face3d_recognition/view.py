@@ -3,7 +3,6 @@
 They are in a frame of their own, upright at the camera, so one layout fits every camera and mount.
 """
 
-import math
 import traceback
 from collections.abc import Sequence
 from typing import Any
@@ -18,12 +17,13 @@ from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import Marker, MarkerArray
 
 from face3d.face import Face
-from face3d.frame import Array, Frame
+from face3d.frame import Array
 from face3d.gallery.store import Gallery
 from face3d.io.fields import points_fields
 from face3d.registration.rigid import make_pose, transform
 from face3d.views.annotated import STATUS_COLOURS, annotated, caption
-from face3d.views.registered import colours_of, registered
+from face3d.views.registered import nearest_sample, registered
+from face3d.views.scene import scene
 from face3d_driver.ros.messages import LATCHED, build, picture
 from face3d_driver.ros.node import Face3dNode
 from face3d_recognition import convert
@@ -32,7 +32,6 @@ from face3d_recognition.mailbox import Mailbox
 
 # From the upright optical frame to x forward, y left, z up.
 _TO_VIEW = make_pose(np.array([[0.0, 0, 1], [-1, 0, 0], [0, -1, 0]]), np.zeros(3))
-_SCENE_POINTS = 10_000
 _PICTURE_SIDE = 320  # pixels
 _LABEL_ABOVE, _CLOUDS_BESIDE = (0.0, 0.0, 0.18), (0.0, -0.25, 0.0)  # metres from the nose
 _NO_CLOUD = np.zeros((0, 3))
@@ -69,7 +68,8 @@ class View:
         frame, header = arrival.frame, Header(stamp=arrival.header.stamp, frame_id=self._frame_id)
         self._anchor(arrival)
         if self._scene.get_subscription_count():
-            self._scene.publish(_cloud(*_scene(frame, faces), header))
+            points, colours = scene(frame, faces)
+            self._scene.publish(_cloud(transform(_TO_VIEW, points), colours, header))
         if self._markers.get_subscription_count():
             labels = [self._label(face, header) for face in faces]
             clear = Marker(header=header, action=Marker.DELETEALL)
@@ -111,10 +111,8 @@ class View:
     def _registered(self, faces: Sequence[Face]) -> list[tuple[Array, Array]] | None:
         """The nearest face that has a candidate, laid on that person's sample, beside its head."""
         face = next((face for face in faces if face.candidates), None)
-        if face is None or not (samples := self._gallery.samples(face.candidates[0].name)):
+        if face is None or (best := nearest_sample(self._gallery, face)) is None:
             return None
-        # Not the sample of the last check: the head may have turned away from it since.
-        best = max(samples.values(), key=lambda sample: sample.view @ face.sample.view)
         view = registered(face.sample, best)
         pose = _TO_VIEW @ face.sample.pose
         pose[:3, 3] += _CLOUDS_BESIDE
@@ -122,23 +120,6 @@ class View:
             (transform(pose, view.probe), view.probe_colours),
             (transform(pose, view.gallery), view.gallery_colours),
         ]
-
-
-def _scene(frame: Frame, faces: Sequence[Face]) -> tuple[Array, Array]:
-    """A colour camera sees no depth, so its scene is the models that were laid on its faces."""
-    parts = [frame] if frame.colour is None else [face.sample.frame for face in faces]
-    clouds = [_thinned(part, _SCENE_POINTS / len(parts)) for part in parts]
-    points, colours = zip((_NO_CLOUD, _NO_CLOUD), *clouds, strict=True)
-    return np.concatenate(points), np.concatenate(colours)
-
-
-def _thinned(frame: Frame, most: float) -> tuple[Array, Array]:
-    step = math.ceil(math.sqrt(frame.depth.size / most))
-    kept = np.zeros(frame.depth.shape, bool)
-    kept[::step, ::step] = frame.depth[::step, ::step] > 0
-    v, u = np.nonzero(kept)
-    points = transform(_TO_VIEW, frame.camera.unproject(u, v, frame.depth[kept]))
-    return points, colours_of(frame, kept)
 
 
 def _cloud(points: Array, colours: Array, header: Any) -> Any:

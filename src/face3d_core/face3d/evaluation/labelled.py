@@ -105,7 +105,7 @@ class _Enrolled:
 
     def visits_in(self, frame: Frame, present: Sequence[Visit]) -> Iterator[Visit]:
         for name, key in self._by_stamp.get(round(frame.stamp, 4), []) if present else []:
-            if (sample := self._gallery.samples(name).get(key)) is None:
+            if (sample := self._gallery.samples(name, key).get(key)) is None:
                 continue
             if sample.is_photo:
                 # Its pixels were scaled and its pose refitted, so all who are in view count.

@@ -16,6 +16,7 @@ from face3d.frame import Array, Camera, Frame, Sample
 APPLICATION_ID = int.from_bytes(b"F3DG")
 VERSION = 1
 PAGE_SIZE = 1024
+_LEVEL = 2  # of zlib: its default takes over three times as long, and saves 4%
 
 # SQLite moves the start of a row between pages as tables change, and `secure_delete` misses the
 # copies that this leaves. The rest of a long row lies in overflow pages, which never move and are
@@ -103,7 +104,7 @@ def encode_sample(sample: Sample) -> tuple[Any, ...]:
 
 
 def _pack(image: Array | None, kind: str) -> bytes | None:
-    return None if image is None else zlib.compress(image.astype(kind).tobytes())
+    return None if image is None else zlib.compress(image.astype(kind).tobytes(), _LEVEL)
 
 
 def decode_geometry(geometry: bytes, checksum: int) -> tuple[Camera, Array]:

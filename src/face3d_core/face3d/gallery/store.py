@@ -100,11 +100,12 @@ class Gallery:
             counts = dict(db.execute("SELECT person, count(*) FROM samples GROUP BY person"))
             return {name: counts.get(i, 0) for _, (i, name, _) in sorted(self._index(db).items())}
 
-    def samples(self, name: str) -> dict[int, Sample]:
+    def samples(self, name: str, only: int | None = None) -> dict[int, Sample]:
         """By id, oldest first. Empty for someone who is not enrolled, or was just removed."""
-        query = f"SELECT id, {stored.SAMPLE_COLUMNS} FROM samples WHERE {_WITH_DEPTH} ORDER BY id"
+        wanted = f"{_WITH_DEPTH} AND id = coalesce(?, id)"
+        query = f"SELECT id, {stored.SAMPLE_COLUMNS} FROM samples WHERE {wanted} ORDER BY id"
         with self._database.transaction() as db:
-            rows = db.execute(query, (self._find(db, name),)).fetchall()
+            rows = db.execute(query, (self._find(db, name), only)).fetchall()
             try:
                 return {row[0]: stored.decode_sample(row[1:]) for row in rows}
             except stored.Damaged as error:

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from face3d.face import Face
 from face3d.frame import Array, Frame, Sample
+from face3d.gallery.store import Gallery
 from face3d.registration.cloud import INTENSITY
 from face3d.registration.pairwise import Prepared, register_samples
 
@@ -37,11 +39,17 @@ def registered(probe: Sample, gallery: Sample) -> Registered:
     return Registered(pair.source, colours.astype(np.uint8), residuals, pair.target, lit)
 
 
-def colours_of(frame: Frame, mask: Array) -> Array:
-    """Nx3 red, green, blue bytes that show the pixels in `mask`."""
+def nearest_sample(gallery: Gallery, face: Face) -> Sample | None:
+    """The best candidate's nearest view. The head may have turned since its last check."""
+    samples = gallery.samples(face.candidates[0].name).values()
+    return max(samples, key=lambda sample: sample.view @ face.sample.view, default=None)
+
+
+def colours_of(frame: Frame, pixels: Array | tuple[Array, Array]) -> Array:
+    """Nx3 red, green, blue bytes that show `pixels`: a mask, or rows and columns."""
     if frame.colour is not None:
-        return np.asarray(frame.colour[mask])
-    return greys(np.zeros(mask.sum()) if frame.intensity is None else frame.intensity[mask])
+        return np.asarray(frame.colour[pixels])
+    return greys(0 * frame.depth[pixels] if frame.intensity is None else frame.intensity[pixels])
 
 
 def greys(intensity: Array) -> Array:
