@@ -12,6 +12,7 @@ from face3d.errors import Face3dError
 from face3d.io import photos
 from face3d.io.photos import read_photo
 from face3d.io.sources import photos_in, read_frames, source_kind, sources_in, without_strays
+from face3d.io.stream import chained
 
 pillow_heif.register_heif_opener()
 ROWS, COLUMNS = np.indices((96, 128))
@@ -174,6 +175,15 @@ def test_every_bad_photo_is_named_and_the_rest_are_read(album, caplog):
     assert all(f"skipped a photo: bad {number}.jpg" in caplog.text for number in range(7))
 
 
+def test_a_bad_photo_among_those_named_is_skipped_unless_all_are_bad(album, caplog):
+    (album / "bad.jpg").write_bytes(b"no")
+    names = "bad.jpg", "IMG_10.JPG", "bad.jpg"
+    assert len(list(chained([read_frames(album / name) for name in names]))) == 1
+    assert caplog.text.count("bad.jpg") == 2
+    with pytest.raises(Face3dError, match=r"bad\.jpg"):
+        list(chained([read_frames(album / "bad.jpg") for _ in range(2)]))
+
+
 def test_photos_are_told_from_recordings(album, demo):
     recording = demo / "probe" / "ada"
     assert source_kind(recording) == "recording" and not read_frames(recording).stills
@@ -186,5 +196,5 @@ def test_photos_are_told_from_recordings(album, demo):
 def test_without_the_extra_it_says_what_to_install(album, monkeypatch):
     monkeypatch.setitem(sys.modules, "pillow_heif", None)
     monkeypatch.setattr(photos, "_pillow", photos._pillow.__wrapped__)
-    with pytest.raises(Face3dError, match=r"face3d\[photos\]"):
+    with pytest.raises(Face3dError, match="pip install pillow pillow-heif"):
         read_frames(album)

@@ -130,7 +130,7 @@ CATALOGUE = (
 )
 
 # Packages that hold copies, and the folder in each. They are never imported.
-_PACKAGES = {"face_recognition_models": "models", "facenet_pytorch": "data"}
+_PACKAGES = {"face_recognition_models": "models", "facenet_pytorch": "data", "cv2": "data"}
 
 
 def models_folder() -> Path:

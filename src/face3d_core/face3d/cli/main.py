@@ -13,12 +13,13 @@ from face3d.errors import Face3dError
 
 COMMANDS = {
     "enroll": "add a person to the gallery",
-    "recognize": "name the faces in recordings, bags and clouds",
+    "recognize": "name the faces in recordings, bags, clouds and photos",
     "gallery": "list, show, remove, rename, export and import people",
     "evaluate": "measure methods on a data set or on labelled bags",
     "label": "list the visits in bags, to correct in a spreadsheet",
     "calibrate": "pick the threshold for a wanted rate of wrong names",
     "record": "record the camera and the results to a bag, where rosbag2 is missing",
+    "reconstruct": "rebuild a face in 3D from photos",
     "simulate": "make recordings of simulated people",
     "models": "fetch other people's trained models",
     "doctor": "check this machine, its camera and its set-up",
@@ -71,7 +72,9 @@ def _run(argv: list[str]) -> int:
     if argv[:1] == ["enrol"] or argv[:1] == ["recognise"]:
         argv[0] = {"enrol": "enroll", "recognise": "recognize"}[argv[0]]
     for name, summary in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+        command = commands.add_parser(
+            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
+        )
         if argv[:1] == [name]:
             module = import_module(f"face3d.cli.{name}")
             module.add_arguments(command)

@@ -68,7 +68,9 @@ def _pillow() -> Any:
         from PIL import Image
         from pillow_heif import register_heif_opener
     except ImportError as error:
-        raise Face3dError("reading photos needs `pip install 'face3d[photos]'`") from error
+        raise Face3dError(
+            "photos need the `photos` extra: pip install pillow pillow-heif"
+        ) from error
     Image.init()
     register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
     return Image

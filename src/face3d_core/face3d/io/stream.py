@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -69,3 +69,16 @@ class Frames:
         kind = "photo" if self.stills else "frame"
         while causes:
             logger.warning("%s: skipped a %s: %s", self.source, kind, causes.pop(0))
+
+
+def chained(sources: Sequence[Frames]) -> Iterator[Frame]:
+    """Of each in turn. A bad photo that was named by itself is skipped, as it is in a folder."""
+    good = False
+    for frames in sources:
+        try:
+            yield from frames
+            good = True
+        except Face3dError as error:
+            if not frames.stills or (frames is sources[-1] and not good):
+                raise
+            logger.warning("skipped %s", error)
