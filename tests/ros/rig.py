@@ -6,8 +6,10 @@ import sys
 
 import psutil
 from diagnostic_msgs.msg import DiagnosticArray
+from std_msgs.msg import Header
 
 from face3d_bringup.processes import Nodes
+from face3d_driver.ros.messages import time_message
 from face3d_msgs.msg import RecognitionResult
 from face3d_msgs.srv import ListPeople
 from face3d_recognition.client import Client
@@ -96,6 +98,20 @@ class Rig:
         self._stack.enter_context(process)
         self._stack.callback(_end, process)
         return process
+
+
+def stream(ros, frames, publish, until, start=1000.0):
+    """Publish the frames back and forth, with stamps of a device's own clock."""
+    sent = 0
+
+    def step():
+        nonlocal sent
+        header = Header(stamp=time_message(start + sent / 30), frame_id="their_frame")
+        publish((frames + frames[::-1])[sent % (2 * len(frames))], header)
+        sent += 1
+        return until()
+
+    ros.wait(step, "the recogniser to answer the stream")
 
 
 def _end(process):

@@ -1,13 +1,20 @@
 import shutil
 import signal
+from dataclasses import replace
 
 import psutil
 import pytest
 from std_msgs.msg import String
 
+from face3d.config import Config
+from face3d.gallery.store import Gallery
+from face3d.io.bag import write_bag
 from face3d.io.sources import read_frames
+from face3d.pipeline import Pipeline
 from face3d_msgs.msg import RecognitionResult
 from face3d_msgs.srv import RemovePerson
+from tests.people import enrol
+from tests.photo_files import photos
 from tests.ros.rig import PATIENCE, names, nanoseconds, values
 
 pytest.importorskip("launch_ros", reason="launch_ros has no wheel; it comes with a ROS from apt")
@@ -65,6 +72,19 @@ def test_run_respawn_record_and_replay(ros, gallery, demo, tmp_path):
     assert not ros.call(RemovePerson, "/replay/face3d/remove_person", name="ada").success
     interrupt(replay)
     assert gallery.read_bytes() == before
+
+
+def test_a_colour_bag_is_replayed_and_greeted_when_that_is_asked_for(ros, head_model, tmp_path):
+    (frame,), gallery = photos(head_model, "cy", yaws=(0,)), tmp_path / "gallery.db"
+    with Gallery(gallery) as stored:
+        enrol(Pipeline(stored, Config()), "cy", [frame])
+    write_bag(tmp_path / "bag", [replace(frame, stamp=1 + i / 5) for i in range(10)])
+    colour = {"gallery": gallery, "input": "color", "unverified": "true", "loop": "true"}
+    for file, source in (("replay", "bag"), ("face3d", "source")):
+        robot = launch(ros, file, namespace=file, **colour, **{source: tmp_path / "bag"})
+        greetings = ros.listen(String, f"/{file}/face3d/greeting")
+        assert ros.wait(greetings.copy, "a greeting")[0].data == "Hello, cy!"
+        interrupt(robot)
 
 
 def test_bad_input_ends_the_launch_with_its_cause(ros, tmp_path):

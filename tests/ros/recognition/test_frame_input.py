@@ -16,9 +16,9 @@ from std_msgs.msg import Header
 from face3d.io import cdr, fields
 from face3d.io.sources import read_frames
 from face3d.io.upright import turn_upright
-from face3d_driver.ros.messages import LATCHED, build, time_message
+from face3d_driver.ros.messages import LATCHED, build
 from tests.io import layouts
-from tests.ros.rig import names, nanoseconds, values
+from tests.ros.rig import names, nanoseconds, stream, values
 
 
 @pytest.fixture(scope="module")
@@ -29,20 +29,6 @@ def walk(demo):
 def millimetre_images(frame, header):
     depth = fields.image_fields(np.rint(frame.depth * 1000).astype(np.uint16))
     return [build(Image, content, header) for content in (depth, fields.intensity_fields(frame))]
-
-
-def stream(ros, frames, publish, until, start=1000.0):
-    """Publish the frames back and forth, with stamps of a device's own clock."""
-    sent = 0
-
-    def step():
-        nonlocal sent
-        header = Header(stamp=time_message(start + sent / 30), frame_id="their_frame")
-        publish((frames + frames[::-1])[sent % (2 * len(frames))], header)
-        sent += 1
-        return until()
-
-    ros.wait(step, "the recogniser to answer the stream")
 
 
 def test_a_sideways_best_effort_camera_with_latched_calibration(ros, gallery, walk):
