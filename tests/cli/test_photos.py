@@ -34,7 +34,11 @@ def test_people_from_one_photo_each_through_every_command(face3d, enrolled, head
     assert small["candidates"][0]["cues"]
     assert len(list((tmp_path / "why").glob("*_annotated.png"))) == 3
     assert np.ptp(np.array(Image.open(tmp_path / "why/1_annotated.png"))[-20:], axis=-1).any()
-    text = face3d("recognize", "album/1.jpg", "album/2.AAE").out
+    (tmp_path / "broken.jpg").write_text("no picture")
+    assert "broken.jpg" in face3d("recognize", "broken.jpg", status=2).err
+    shown = face3d("recognize", "broken.jpg", "album/1.jpg", "album/2.AAE")
+    assert "skipped broken.jpg" in shown.err
+    text = shown.out
     assert ("cy (" in text, "unverified" in text, " m" in text) == (True, True, False)
     assert "photos" in face3d("recognize", "album", "--start", 1, status=2).err
     assert "photos hold no visits" in face3d("label", "album", status=2).err
@@ -59,8 +63,10 @@ def test_a_data_set_of_photos_and_recordings(face3d, head_model, demo, tmp_path)
     save(*photos(head_model, "stranger", yaws=(0,)), tmp_path / "probe/someone.jpeg")
     for part in ("enroll", "probe"):
         shutil.copytree(demo / part / "ada", tmp_path / part / "ada")
-    (report,) = face3d("evaluate", ".", "--json", "--report", "report.html").json
-    (result,) = report["results"]
+    (tmp_path / "probe/cy/broken.jpg").write_text("no picture")
+    run = face3d("evaluate", ".", "--json", "--sizes", 1, "--report", "report.html")
+    assert run.err.count("broken.jpg") == 1
+    (result,) = run.json[0]["results"]
     assert result["confusion"] == {
         "ada": {"ada": 1},
         "cy": {"cy": 2},

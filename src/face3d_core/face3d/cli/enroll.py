@@ -42,6 +42,7 @@ def run(args: argparse.Namespace) -> int:
     from face3d.evaluation.dataset import people_in
     from face3d.gallery.store import Gallery
     from face3d.io.sources import read_frames, sources_in, without_strays
+    from face3d.io.stream import chained
     from face3d.pipeline import Pipeline
 
     config = options.config_from(args)
@@ -63,7 +64,7 @@ def run(args: argparse.Namespace) -> int:
             sources = [read_frames(path, config.sensor) for path in people[name]]
             count = sum(frames.count for frames in sources)
             unit = "photo" if all(frames.stills for frames in sources) else "frame"
-            _enrol(args, pipeline, name, chain(*sources), count, unit)
+            _enrol(args, pipeline, name, chained(sources), count, unit)
 
         options.for_each_person(list(people), enrol)
     return 0

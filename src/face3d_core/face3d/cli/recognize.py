@@ -5,6 +5,8 @@ import json
 import math
 import sys
 from datetime import datetime
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +15,7 @@ from face3d.errors import Face3dError
 
 if TYPE_CHECKING:
     from face3d.face import Face
+    from face3d.frame import Frame
     from face3d.io.stream import Frames
 
 _LEAD_IN = 10.0  # seconds before --start that are run unseen, so that tracks have their history
@@ -49,34 +52,47 @@ def moment(text: str) -> float | datetime:
 def run(args: argparse.Namespace) -> None:
     from face3d.cli.explain import Explainer
     from face3d.io.sources import read_frames, without_strays
+    from face3d.io.stream import numbered
     from face3d.pipeline import Pipeline
 
     config = options.config_from(args)
     wanted = set(without_strays([Path(given) for given in args.sources]))
-    sources = [(s, read_frames(s, config.sensor)) for s in args.sources if Path(s) in wanted]
+    names = [given for given in args.sources if Path(given) in wanted]
+    starts, sources = zip(
+        *(_window(read_frames(n, config.sensor), args) for n in names), strict=True
+    )
+    explain = args.explain or args.against is not None
     with options.existing_gallery(config) as gallery:
         pipeline = Pipeline(gallery, config)
         explainer = Explainer(pipeline, args.against, args.save, len(sources))
-        explain = args.explain or args.against is not None
-        for number, (given, frames) in enumerate(sources, 1):
+        for index, frames in groupby(numbered(sources), itemgetter(0)):
             pipeline.reset()
-            start, frames = _window(frames, args)
-            process = pipeline.process_still if args.stills or frames.stills else pipeline.process
-            with options.progress_bar(given, frames.count, hide=sys.stdout.isatty()) as bar:
-                for frame in frames:
+            given, source = names[index], sources[index]
+            process = pipeline.process_still if args.stills or source.stills else pipeline.process
+            with options.progress_bar(given, source.count, hide=sys.stdout.isatty()) as bar:
+                for _, frame in options.counted(frames, bar):
                     faces = process(frame)
-                    bar.update()
-                    if frame.stamp < start:
+                    if frame.stamp < starts[index]:
                         continue
                     reasons = (
-                        explainer.explain(number, frame, faces) if explain or args.save else []
+                        explainer.explain(index + 1, frame, faces) if explain or args.save else []
                     )
-                    described = [_describe(face, frame.shrunk) for face in faces]
-                    for face, reason in zip(described, reasons if explain else [], strict=False):
-                        face |= reason
-                    line = {"source": given, "frame": frame.label, "stamp": round(frame.stamp, 6)}
-                    line["faces"] = described
+                    line = _line(given, frame, faces, reasons if explain else [])
                     print(json.dumps(line) if args.json else _text(line, frame.colour is None))
+
+
+def _line(
+    given: str, frame: "Frame", faces: list["Face"], reasons: list[dict[str, Any]]
+) -> dict[str, Any]:
+    described = [_describe(face, frame.shrunk) for face in faces]
+    for face, reason in zip(described, reasons, strict=False):
+        face |= reason
+    return {
+        "source": given,
+        "frame": frame.label,
+        "stamp": round(frame.stamp, 6),
+        "faces": described,
+    }
 
 
 def _window(frames: "Frames", args: argparse.Namespace) -> tuple[float, "Frames"]:

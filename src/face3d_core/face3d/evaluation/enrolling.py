@@ -1,7 +1,7 @@
 """Enrols a data set's people, each by themselves, on several processes."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from face3d.evaluation.workers import spread
 from face3d.frame import Sample
 from face3d.gallery.store import Gallery
 from face3d.io.sources import read_frames
+from face3d.io.stream import chained
 from face3d.pipeline import Pipeline
 
 # What is about as much work as starting a process.
@@ -56,9 +57,9 @@ class _Enroller:
     def __call__(self, task: tuple[str, list[Path]]) -> Enrolled:
         (name, paths), gallery = task, self._pipeline.gallery
         enrolment = Enrolment(self._pipeline, self.stills)
-        for path in paths:
-            for frame in read_frames(path, self.config.sensor):
-                enrolment.add(frame)
+        for frame in chained([read_frames(path, self.config.sensor) for path in paths]):
+            # So that a warning about a photo says whose it is.
+            enrolment.add(replace(frame, label=f"{name}/{frame.label}"))
         try:
             enrolment.commit(name, force=True)  # look-alikes are part of the test
         except Face3dError as error:

@@ -14,6 +14,7 @@ from face3d.evaluation.trials import Illustrator, Kind, Trial, judge
 from face3d.evaluation.workers import spread
 from face3d.frame import Frame, Sample
 from face3d.gallery.store import Gallery
+from face3d.io import stream
 from face3d.io.sources import read_frames
 from face3d.pipeline import Pipeline
 
@@ -72,7 +73,7 @@ class _Runner:
         for name in enrolled[self._size :]:
             if self.samples[name]:
                 self._pipeline.gallery.add(name, self.samples[name])
-        self._size = task.size
+        self._size, last = task.size, task.size == len(self.samples)
         kind = Kind.ENROLLED if task.person in enrolled else Kind.STRANGER
         trials = run_trials(
             self._pipeline,
@@ -81,9 +82,13 @@ class _Runner:
             task.person,
             str(task.source.relative_to(self.folder)),
             task.stills,
-            self.pictures and task.size == len(self.samples),
+            self.pictures and last,
         )
-        return list(trials)
+        stream.logger.disabled = not last  # a bad frame is named once, and not for each size
+        try:
+            return list(trials)
+        finally:
+            stream.logger.disabled = False
 
 
 def evaluate(

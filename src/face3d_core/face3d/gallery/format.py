@@ -91,7 +91,9 @@ def encode_sample(sample: Sample) -> tuple[Any, ...]:
     images = [frame.depth] if frame.intensity is None else [frame.depth, frame.intensity]
     if geometry.size != 20 or len(size) != 2 or 0 in size or images[-1].shape != size:
         raise Face3dError("a sample needs a 4x4 pose, and depth and intensity of one size")
-    if frame.colour is not None and (frame.colour.shape, frame.colour.dtype) != ((*size, 3), "u1"):
+    if frame.colour is not None and (
+        frame.colour.shape != (*size, 3) or frame.colour.dtype != "u1"
+    ):
         raise Face3dError("a sample's colour needs three bytes for each pixel of its depth")
     if not all(np.isfinite(values).all() for values in (geometry, np.array(frame.stamp), *images)):
         raise Face3dError("a sample holds a number that is not finite")

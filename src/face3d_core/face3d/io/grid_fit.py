@@ -9,6 +9,7 @@ import numpy as np
 
 from face3d.errors import Face3dError
 from face3d.frame import Array, Camera
+from face3d.io.lens import plausible_focals
 from face3d.io.rectify import Rectifier
 
 _EXACT = 0.03  # pixels of error that need no better model
@@ -58,9 +59,10 @@ def fit_grid(rays: Array, shape: tuple[int, ...]) -> GridFit | None:
     if len(x) < _FEWEST or min(np.ptp(x), np.ptp(y)) < 1e-4:
         return None
     (fx, cx), (fy, cy) = np.polyfit(x, u, 1), np.polyfit(y, v, 1)
-    if not (20 <= fx <= 20_000 and 0.5 <= fy / fx <= 2):
+    if not plausible_focals(fx, fy):
         return None
-    camera = Camera(*(round(float(value), 4) for value in (fx, fy, cx, cy)))
+    rounded = [round(float(value), 4) for value in (fx, fy, cx, cy)]
+    camera = Camera(rounded[0], rounded[1], rounded[2], rounded[3])
     pinhole = GridFit(shape, camera, rays, _error(np.array([x * fx + cx, y * fy + cy]), rays))
     if pinhole.error <= _EXACT:
         return pinhole

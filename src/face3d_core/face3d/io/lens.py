@@ -22,6 +22,10 @@ def check_size(width: int, height: int) -> None:
         raise Face3dError(f"{width}x{height} is too small: a side needs {MIN_SIDE} pixels")
 
 
+def plausible_focals(fx: float, fy: float) -> bool:
+    return 20 <= fx <= 20_000 and 0.5 <= fy / fx <= 2
+
+
 @dataclass(frozen=True)
 class Lens:
     width: int
@@ -37,7 +41,7 @@ class Lens:
             raise Face3dError("the calibration holds a number that is not finite")
         if fx == fy == 0:
             raise Face3dError("the camera is not calibrated: its focal length is 0")
-        if not (20 <= fx <= 20_000 and 0.5 <= fy / fx <= 2):
+        if not plausible_focals(fx, fy):
             raise Face3dError(f"focal lengths of {fx:g} and {fy:g} pixels fit no camera")
         if abs(cx - self.width / 2) > 2 * fx or abs(cy - self.height / 2) > 2 * fy:
             raise Face3dError(f"the optical centre ({cx:g}, {cy:g}) is far outside the image")
@@ -59,7 +63,7 @@ class Lens:
         if len(matrix) not in (9, 12):
             raise Face3dError(f"the camera matrix has {len(matrix)} numbers, not 9")
         row = len(matrix) // 3
-        camera = Camera(*(float(matrix[i]) for i in (0, row + 1, 2, row + 2)))
+        fx, fy, cx, cy = (float(matrix[i]) for i in (0, row + 1, 2, row + 2))
         values = tuple(map(float, coefficients))
         model = model.strip().lower()
         equidistant = model in ("equidistant", "fisheye")
@@ -71,4 +75,6 @@ class Lens:
         most = 4 if equidistant else 14
         if any(values[most:]):
             raise Face3dError(f"{len(values)} distortion coefficients are too many for {model}")
-        return cls(width, height, camera, (values + (0.0,) * most)[:most], equidistant)
+        return cls(
+            width, height, Camera(fx, fy, cx, cy), (values + (0.0,) * most)[:most], equidistant
+        )

@@ -72,11 +72,15 @@ class Frames:
 
 
 def chained(sources: Sequence[Frames]) -> Iterator[Frame]:
+    return (frame for _, frame in numbered(sources))
+
+
+def numbered(sources: Sequence[Frames]) -> Iterator[tuple[int, Frame]]:
     """Of each in turn. A bad photo that was named by itself is skipped, as it is in a folder."""
     good = False
-    for frames in sources:
+    for index, frames in enumerate(sources):
         try:
-            yield from frames
+            yield from ((index, frame) for frame in frames)
             good = True
         except Face3dError as error:
             if not frames.stills or (frames is sources[-1] and not good):
