@@ -68,7 +68,7 @@ def sources_in(folder: Path) -> list[Path]:
         bags = [file for file in _files(folder) if file.suffix.lower() in _BAGS]
         stems = {file.stem.rstrip("0123456789") for file in bags}
         kind = source_kind(folder)
-        inside = visible_entries(folder) if folder.is_dir() else []
+        inside = _inside(folder)
         if kind == "photos":
             return [folder, *(path for path in inside if path.is_dir() and source_kind(path))]
         if kind and (len(stems) < 2 or (folder / "metadata.yaml").exists()):
@@ -84,8 +84,7 @@ def without_strays(paths: Sequence[Path]) -> list[Path]:
     def stray(path: Path) -> bool:
         if path.parent not in folders or not path.is_file():
             return False
-        made = path.with_suffix(PREVIEW).exists() and not is_photo(path)
-        return made or path.name.lower().endswith((*_SIDECARS, *_VIDEOS, PREVIEW))
+        return _is_mesh(path) or path.name.lower().endswith((*_SIDECARS, *_VIDEOS, PREVIEW))
 
     return [path for path in paths if not stray(path)]
 
@@ -111,12 +110,18 @@ def _cloud_frame(path: Path, sensor: SensorSettings, stamp: float, in_folder: bo
 
 
 def _files(path: Path) -> list[Path]:
-    """Those of a folder, less the meshes that `face3d reconstruct` wrote among its photos."""
-    if not path.is_dir():
-        return [path]
-    files = [entry for entry in visible_entries(path) if entry.is_file()]
-    meshes = {file.name.removesuffix(PREVIEW) for file in files if file.name.endswith(PREVIEW)}
-    return [file for file in files if is_photo(file) or file.stem not in meshes]
+    return [entry for entry in _inside(path) if entry.is_file()] if path.is_dir() else [path]
+
+
+def _inside(path: Path) -> list[Path]:
+    return (
+        [entry for entry in visible_entries(path) if not _is_mesh(entry)] if path.is_dir() else []
+    )
+
+
+def _is_mesh(path: Path) -> bool:
+    """Written by `face3d reconstruct`, perhaps among its photos. It is no camera's cloud."""
+    return path.suffix.lower() in (".ply", ".obj") and path.with_suffix(PREVIEW).exists()
 
 
 def _why_not(path: Path, wanted: str) -> str:
@@ -128,7 +133,7 @@ def _why_not(path: Path, wanted: str) -> str:
         return "is a video; save some of its frames as photos"
     if path.suffix.lower() == ".bag":
         return "is a ROS 1 bag; convert it with rosbags-convert"
-    inside = [p for p in visible_entries(path) if source_kind(p)] if path.is_dir() else []
+    inside = [entry for entry in _inside(path) if source_kind(entry)]
     if inside:
         return f"holds no frames itself; name the sources in it, such as {inside[0]}"
     return f"is not {wanted}"

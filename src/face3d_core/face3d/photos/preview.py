@@ -12,13 +12,14 @@ from face3d.simulation.mesh import vertex_normals
 YAWS = (-80, -40, 0, 40, 80)
 SIDE = 280  # pixels of a view
 _FINE = 2  # it is drawn this many times as large, which smooths the edges
+_NECK = -0.12  # metres above the nose tip; what is lower may leave the picture
 _LIGHT = np.array([-0.35, 0.45, 0.82])
-_BACKDROP, _CLAY = (40, 44, 52), 225
+_BACKDROP, _CLAY = 45, 225
 
 
 def preview(surface: Surface) -> Array:
     """RGB."""
-    used = surface.vertices[surface.triangles.ravel()]
+    used = surface.vertices[surface.vertices[:, 1] > _NECK]
     centre = (used.min(axis=0) + used.max(axis=0)) / 2
     points, side = surface.vertices - centre, SIDE * _FINE
     normals = vertex_normals(surface.vertices, surface.triangles)
@@ -28,12 +29,14 @@ def preview(surface: Surface) -> Array:
     for rotation in rotations:
         x, y, z = rotation @ points.T * scale
         light = (normals @ rotation.T @ _LIGHT).clip(0)
-        columns = [side / 2 + x, side / 2 - y, z - z.min() + 1, light, surface.colours]
-        image = np.zeros((side, side, 5), np.float32)
-        rasterise(np.column_stack(columns).astype(np.float32), surface.triangles, image)
-        drawn, light, colours = image[..., :1] > 0, image[..., 1:2], image[..., 2:]
         # The colours hold much of their own shading.
-        looks = colours * (0.8 + 0.2 * light), _CLAY * (0.15 + 0.85 * light)
-        views.append(np.vstack([np.where(drawn, look, _BACKDROP) for look in looks]))
-    large = np.hstack(views).astype(np.uint8)
-    return np.asarray(cv2.resize(large, (SIDE * len(YAWS), 2 * SIDE), interpolation=cv2.INTER_AREA))
+        looks = surface.colours * (0.8 + 0.2 * light[:, None]), _CLAY * (0.15 + 0.85 * light)
+        columns = [side / 2 + x, side / 2 - y, z - z.min() + 1, *looks]
+        image = np.full((side, side, 5), _BACKDROP, np.float32)
+        image[..., 0] = 0
+        rasterise(np.column_stack(columns).astype(np.float32), surface.triangles, image)
+        image = cv2.resize(
+            image[..., 1:].astype(np.uint8), (SIDE, SIDE), interpolation=cv2.INTER_AREA
+        )
+        views.append(np.vstack([image[..., :3], image[..., [3, 3, 3]]]))
+    return np.hstack(views)

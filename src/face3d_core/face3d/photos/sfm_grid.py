@@ -27,7 +27,7 @@ def bent_to(landmarks: Array) -> Array:
     radii = np.zeros((ROWS, COLUMNS, 1), np.float32)
     rasterise(unrolled(points + shift(points)), TRIANGLES, radii)
     nearest = distance_transform_edt(radii == 0, return_distances=False, return_indices=True)
-    return radii[tuple(nearest)][..., 0]
+    return np.asarray(radii[tuple(nearest)][..., 0])
 
 
 def unrolled(points: Array) -> Array:

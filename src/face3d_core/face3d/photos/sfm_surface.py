@@ -153,7 +153,7 @@ def _mesh(faces: Sequence[PhotoFace], radii: Array) -> Surface:
     weights = np.array([_fine(cv2.GaussianBlur(each, (0, 0), 1) + 0.01) ** 6 for each in seen])[
         ..., None
     ]
-    looks = np.array([_at(face.frame.colour, face, points) for face in faces])
+    looks = np.array([_at(np.asarray(face.frame.colour), face, points) for face in faces])
     colours = (looks * weights).sum(axis=0) / weights.sum(axis=0)
     triangles = grid_triangles(ROWS * _FINE, COLUMNS * _FINE)
     used, triangles = np.unique(triangles[kept[triangles].all(axis=1)], return_inverse=True)
