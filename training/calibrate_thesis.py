@@ -5,6 +5,7 @@ Usage: python -m training.calibrate_thesis [METHOD...]
 
 import argparse
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -12,11 +13,15 @@ from tqdm import tqdm
 
 from face3d.config import Config
 from face3d.detection.finder import Finder
+from face3d.frame import Sample
 from face3d.matching.methods import make_finder, make_matcher
 from face3d.matching.nearest import NearestNeighbour
 from face3d.matching.registration_method import Look, RegistrationMethod, closest
 from face3d.matching.score_tables import Terms
 from face3d.matching.thesis_score import FILE, table_for
+from face3d.photos.landmarks import face_of
+from face3d.photos.sample import probe_sample
+from training import photo_faces
 from training.faces import Faces, real, stills, walk_ups
 from training.scoring import Case, calibrate
 
@@ -28,12 +33,32 @@ METHODS = (
 
 @cache
 def sets(kind: type[Finder]) -> list[Faces]:
-    return [real("kinect2", kind()), real("rap3df", kind()), *simulated()]
+    kinect2, coarse = real("kinect2", kind()), real("kinect2", kind(), True)
+    single = replace(kinect2, name="kinect2, one still", enrolled=[e[:1] for e in kinect2.enrolled])
+    return [kinect2, single, coarse, real("rap3df", kind()), *simulated()]
 
 
 @cache
 def simulated() -> list[Faces]:
     return [walk_ups(), stills()]
+
+
+@cache
+def photos() -> list[Faces]:
+    london = photo_faces.london()
+    harder = photo_faces.london(fronts=True), photo_faces.london(small=True)
+    blurred = redrawn(photo_faces.out_of_focus(london))
+    return [london, *harder, blurred, photo_faces.simulated("photos", "photos")]
+
+
+def redrawn(faces: Faces) -> Faces:
+    """With each sample's intensity made anew from its colour."""
+
+    def anew(samples: list[Sample]) -> list[Sample]:
+        return [probe_sample(face_of(sample)) for sample in samples]
+
+    probes = [(person, anew(looks)) for person, looks in faces.probes]
+    return Faces(faces.name, [*map(anew, faces.enrolled)], probes)
 
 
 def comparisons(
@@ -57,16 +82,18 @@ def comparisons(
 def tables_of(name: str) -> dict[str, tuple[list[str], list[Case]]]:
     config = Config(method=name, thesis={"elimination": 0.0})  # as in a gallery of one
     method, tables = make_matcher(config), {}
-    for faces in sets(type(make_finder(config))):
+    if isinstance(method, NearestNeighbour):
+        method.embed = cache(method.embed)  # sets share samples, and VGG16 is slow
+    lit = sets(type(make_finder(config)))
+    for faces in (*lit, *map(Faces.unlit, lit), *photos()):
         people, arrays = len(faces.enrolled), {}
-        for each in (faces, faces.unlit()):
-            for table, probe, person, terms in comparisons(method, each):
-                if table not in arrays:
-                    array = arrays[table] = np.full((len(faces.truth), people, len(terms)), np.nan)
-                    _, cases = tables.setdefault(table, ([*terms], []))
-                    cases.append(Case(faces.name, faces.truth, array, people, together=True))
-                    cases.append(Case(f"{faces.name}, alone", faces.truth, array, 1, False))
-                arrays[table][probe, person] = [*terms.values()]
+        for table, probe, person, terms in comparisons(method, faces):
+            if table not in arrays:
+                arrays[table] = np.full((len(faces.truth), people, len(terms)), np.nan)
+                _, cases = tables.setdefault(table, ([*terms], []))
+                cases.append(Case(faces.name, faces.truth, arrays[table], people, together=True))
+                cases.append(Case(f"{faces.name}, alone", faces.truth, arrays[table], 1, False))
+            arrays[table][probe, person] = [*terms.values()]
     return tables
 
 

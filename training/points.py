@@ -18,7 +18,7 @@ from training.fitting import fit
 from training.paths import WEIGHTS
 from training.point_networks import NETWORKS
 
-STEPS = {"pointnet": 2400, "pointnet2": 1800, "pointconv": 2400}
+STEPS = {"pointnet": 1600, "pointnet2": 1400, "pointconv": 1800}
 
 
 def batch_of_points(packed: torch.Tensor, step: int) -> torch.Tensor:
