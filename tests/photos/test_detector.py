@@ -60,6 +60,11 @@ def test_a_face_that_fills_a_large_picture(front):
     assert np.abs(found.points / zoom + (x, y) - whole.points).max() < 0.05 * height
 
 
+def test_two_people_cheek_to_cheek_are_two(front):
+    x, _, width, _ = map(round, only(detect_faces(front, DEFAULT)).box)
+    assert len(detect_faces(np.hstack([front[:, : x + width], front[:, x:]]), DEFAULT)) == 2
+
+
 def test_nothing_is_found_where_there_is_nothing(yunet):
     rng = np.random.default_rng(0)
     for shape in [(1, 1), (16, 2000), (333, 17), (480, 640)]:

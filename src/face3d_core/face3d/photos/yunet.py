@@ -26,6 +26,7 @@ _SHARED = 96  # pixels by which the tiles of a large picture overlap
 _LOOK, _LOOK_FACE = 160, 88  # pixels of a close look, and of the face in it
 _WORTH_A_LOOK = 0.4
 _MOST_LOOKS = 48
+_SURE, _HAIR = 0.8, 1.25  # the score that a find needs within so many heights of a better one
 
 
 def find_faces(rgb: Array, settings: PhotoSettings) -> list[Found]:
@@ -39,7 +40,13 @@ def find_faces(rgb: Array, settings: PhotoSettings) -> list[Found]:
     )
     rough = [found for found in rough if found.size > 0.6 * settings.min_face][:_MOST_LOOKS]
     faces = (face for found in rough for face in _looked_at(session, [(1.0, rgb), *levels], found))
-    return distinct(face for face in faces if face.score >= settings.min_score)
+    kept = distinct(face for face in faces if face.score >= settings.min_score)
+    return [face for i, face in enumerate(kept) if not any(_is_hair(face, of) for of in kept[:i])]
+
+
+def _is_hair(found: Found, of: Found) -> bool:
+    """A bun or a ponytail can pass for a poor face."""
+    return found.score < _SURE and math.dist(found.centre, of.centre) < _HAIR * of.size
 
 
 @cache
