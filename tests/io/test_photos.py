@@ -22,7 +22,8 @@ PICTURE = np.dstack([COLUMNS * 2, ROWS * 2, 255 - COLUMNS - ROWS]).astype(np.uin
 def saved(path, image=None, orientation=1, tags=None, **options):
     exif = Image.Exif()
     exif[0x0112] = orientation
-    exif.get_ifd(0x8769).update(tags or {})
+    if tags:
+        exif[0x8769] = tags
     path.parent.mkdir(parents=True, exist_ok=True)
     (image or Image.fromarray(PICTURE)).save(path, exif=exif.tobytes(), **options)
     return path

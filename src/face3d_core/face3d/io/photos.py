@@ -72,7 +72,7 @@ def _pillow() -> Any:
             "photos need the `photos` extra: pip install pillow pillow-heif"
         ) from error
     Image.init()
-    register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+    register_heif_opener(thumbnails=False, depth_images=False)
     return Image
 
 
