@@ -4,6 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -125,4 +126,13 @@ class Client:
             f"{self.node.resolve_topic_name(name)}: is the recogniser running?",
         )
         goal = GuidedEnroll.Goal(**fields)
-        return self.result(self._action.send_goal_async(goal, lambda told: on_hint(told.feedback)))
+        send = partial(self._action.send_goal_async, goal, lambda told: on_hint(told.feedback))
+        return self.result(self.ask(send))
+
+    def ask(self, send: Callable[[], Any]) -> Any:
+        """Call one of an action's `*_async` methods, and return its future.
+
+        rclpy notes such a request only after it is sent, and drops an answer that comes first. So
+        it is sent from the thread that takes the answers.
+        """
+        return self.result(self._executor.create_task(send))

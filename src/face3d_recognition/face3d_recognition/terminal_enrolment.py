@@ -20,11 +20,11 @@ def enrol(namespace: str, **goal: Any) -> int:
 
     with Client(namespace) as client:
         handle = client.guide(show, **goal)
-        ending = handle.get_result_async()
+        ending = client.ask(handle.get_result_async)
         try:
             result = client.result(ending, extra=goal["timeout"] + 60).result
         except KeyboardInterrupt:
-            handle.cancel_goal_async()
+            client.ask(handle.cancel_goal_async)
             result = client.result(ending).result
     if not result.success:
         raise Face3dError(result.message)

@@ -18,7 +18,7 @@ from tests.ros.rig import FACE3D, PATIENCE, names
 @pytest.fixture
 def results(ros, tmp_path):
     """Of a driver and a recogniser with nobody enrolled."""
-    ros.start("tof_driver")
+    ros.start("tof_driver", rate=0.5)
     return ros.recognizer(gallery=tmp_path / "gallery.db")
 
 
@@ -57,7 +57,7 @@ def test_the_service_refuses_what_would_give_a_wrong_name(ros, results, demo, tm
 
 def test_the_action_guides_a_turn_and_stores_nothing_unless_it_is_whole(ros, results, demo):
     def finish(handle):
-        return ros.client.result(handle.get_result_async())
+        return ros.client.result(ros.client.ask(handle.get_result_async))
 
     ended = finish(ros.client.guide(print, name="ada", timeout=0.3))
     assert (ended.status, ended.result.success) == (GoalStatus.STATUS_ABORTED, False)
@@ -67,7 +67,7 @@ def test_the_action_guides_a_turn_and_stores_nothing_unless_it_is_whole(ros, res
     handle = ros.client.guide(hints.append, name="ada", timeout=100.0)
     ros.client.watch(demo / "probe/ada", results)  # she never turns
     assert "under way" in ros.call(Enroll, "face3d/enroll", name="ben").message
-    handle.cancel_goal_async()
+    ros.client.ask(handle.cancel_goal_async)
     assert finish(handle).status == GoalStatus.STATUS_CANCELED
     assert Hint.TURN_LEFT in {told.hint for told in hints}
     assert listed(ros) == []

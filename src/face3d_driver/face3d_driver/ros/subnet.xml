@@ -31,4 +31,8 @@
       </builtin>
     </rtps>
   </participant>
+  <!-- A request can overtake the discovery of its client, whose answer is dropped after this. -->
+  <data_writer profile_name="service">
+    <qos><reliability><max_blocking_time><sec>5</sec></max_blocking_time></reliability></qos>
+  </data_writer>
 </profiles>
