@@ -4,6 +4,7 @@ Usage: python -m training.calibrate_photos
 """
 
 import json
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,178 +14,169 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from face3d.detection.depth_finder import DepthFinder
-from face3d.frame import Array
+from face3d.frame import Array, Sample
 from face3d.matching.embedding_settings import EmbeddingSettings
 from face3d.matching.fused import Fused, nearest_view
-from face3d.matching.fused_score import PHOTO_FILE
+from face3d.matching.matcher import Template
+from face3d.matching.pattern import infrared_pattern, likeness
 from face3d.matching.photo_look import PhotoLook, photo_look, unpacked
-from face3d.matching.photo_score import Pairing, album_terms, colour_terms, pair_with, photo_terms
-from face3d.matching.score_tables import OFFSET, Terms
-from face3d.matching.signature import HAS_EMBEDDING
-from training import calibrate_fused
+from face3d.matching.photo_score import (
+    FILE,
+    Scored,
+    album_terms,
+    colour_terms,
+    pair_with,
+    photo_terms,
+    tof_terms,
+)
+from face3d.matching.score_tables import OFFSET
+from face3d.matching.signature import HAS_DESCRIPTOR, HAS_EMBEDDING, probe_signature
 from training.faces import Faces, real
 from training.paths import WEIGHTS
 from training.photo_faces import kept, london, out_of_focus, simulated
 from training.scoring import Case, calibrate
 
 METHOD = Fused(EmbeddingSettings())
-Table = tuple[list[str], list[Case]]
-Scorer = Callable[[PhotoLook, Array], tuple[str, Terms] | None]  # of a probe, and the others' sum
+_SPARE = {"clear photos": 0.5, "rough photos": 0.5, "colour": 1.0, "rebuilt": 1.5}
+_LACKS = (), (HAS_EMBEDDING,), (HAS_EMBEDDING, HAS_DESCRIPTOR)
 
 
 @dataclass(frozen=True)
 class Measured:
-    """Photos against enrolled people."""
-
     name: str
     truth: Array
-    looks: list[PhotoLook]
-    templates: list[dict[str, Array]]
-    scorers: list[list[Scorer]]  # probes x people
+    probes: list[PhotoLook]  # of a ToF probe, its signature and its infrared pattern
+    templates: list[Template]
+    # For probes x people: the terms, given the probe and the sum of everyone else's signatures.
+    scorers: list[list[Callable[[PhotoLook, Array], Scored]]]
 
     @property
     def people(self) -> Array:
         return np.array([template["descriptor"] for template in self.templates])
 
-    def case(self, label: str, others: Array, size: int, embedding: bool) -> tuple[list[str], Case]:
-        rows = [
-            [
-                score(look if embedding else _plain(look), rest)
-                for score, rest in zip(row, others, strict=True)
-            ]
-            for look, row in zip(self.looks, self.scorers, strict=True)
-        ]
-        names = [*rows[0][0][1]]
-        terms = np.array(
-            [
-                [[pair[1][name] if pair else np.nan for name in names] for pair in row]
-                for row in rows
-            ]
-        )
-        return names, Case(self.name + label, self.truth, terms, size, not label)
-
 
 def measure(faces: Faces) -> Measured:
     templates = [METHOD.template(samples) for samples in faces.enrolled]
-    looks = [photo_look(sample, METHOD.embedder) for _, (sample,) in faces.probes]
-
-    def scorer(look: PhotoLook, template: dict[str, Array]) -> Scorer:
-        if photos := unpacked(template):
-            return partial(_against_photos, pair_with(look, photos))
-        return partial(_against_frames, template["descriptor"], nearest_view(template, look)[1])
-
-    scorers = [[scorer(look, template) for template in templates] for look in looks]
-    return Measured(faces.name, faces.truth, looks, templates, scorers)
+    probes = [_probe(looks) for _, looks in faces.probes]
+    scorers = [
+        [_scorer(probe, looks[-1].is_photo, template) for template in templates]
+        for probe, (_, looks) in zip(probes, faces.probes, strict=True)
+    ]
+    return Measured(faces.name, faces.truth, probes, templates, scorers)
 
 
-def _against_photos(pairing: Pairing, look: PhotoLook, others: Array) -> tuple[str, Terms] | None:
-    return photo_terms(look, pairing, others)
+def _probe(looks: list[Sample]) -> PhotoLook:
+    if looks[-1].is_photo:
+        return photo_look(looks[-1], METHOD.embedder)
+    return PhotoLook(
+        looks[-1].view, probe_signature(looks, METHOD.embedder), infrared_pattern(looks), 0.0
+    )
 
 
-def _against_frames(
-    person: Array, angle: float, look: PhotoLook, others: Array
-) -> tuple[str, Terms] | None:
-    return colour_terms(look.signature, person, others, angle)
+def _scorer(
+    probe: PhotoLook, photo: bool, template: Template
+) -> Callable[[PhotoLook, Array], Scored]:
+    person, angle = template["descriptor"], nearest_view(template, probe)[1]
+    if not photo:
+        texture = likeness(probe.texture, template["pattern"])[0]
+        return lambda look, others: tof_terms(look.signature, person, others, angle, texture)
+    if not (photos := unpacked(template)):
+        return lambda look, others: colour_terms(look.signature, person, others, angle)
+    pairing = pair_with(probe, photos)
+    return lambda look, others: photo_terms(look, pairing, others)
 
 
-def _plain(look: PhotoLook) -> PhotoLook:
+def without(look: PhotoLook, lacks: tuple[int, ...]) -> PhotoLook:
     signature = look.signature.copy()
-    signature[HAS_EMBEDDING] = 0
+    signature[list(lacks)] = 0
     return replace(look, signature=signature)
 
 
-def table(sets: list[Measured], unlike: Array, embedding: bool) -> Table:
-    """`unlike` are signatures of another kind, as company for a person who stands out."""
+def cases(each: Measured, company: Array) -> Iterator[tuple[str, list[str], Case]]:
+    """For each table that applies. `company` are signatures of people enrolled otherwise."""
+    people = each.people
+    galleries = [("", people.sum(axis=0) - people, len(people)), (", alone", 0 * people, 1)]
+    galleries += [
+        (f", among {n} unlike", 0 * people + company[:n].sum(axis=0), n + 1) for n in (4, 19)
+    ]
+    for label, others, size in galleries:
+        tables, names = {}, {}
+        for lacks in _LACKS:
+            for row, (probe, scorers) in enumerate(zip(each.probes, each.scorers, strict=True)):
+                look = without(probe, lacks)
+                for column, score in enumerate(scorers):
+                    if found := score(look, others[column]):
+                        table, terms = found
+                        if table not in tables:
+                            tables[table] = np.full(
+                                (len(each.truth), len(people), len(terms)), np.nan
+                            )
+                        tables[table][row, column], names[table] = [*terms.values()], [*terms]
+        for table, terms in tables.items():
+            spare = _SPARE[table.partition(",")[0]]
+            yield (
+                table,
+                names[table],
+                Case(each.name + label, each.truth, terms, size, not label, spare=spare),
+            )
 
-    def cases() -> Iterator[tuple[list[str], Case]]:
-        for each in sets:
-            people = each.people
-            yield each.case("", people.sum(axis=0) - people, len(people), embedding)
-            yield each.case(", alone", 0 * people, 1, embedding)
-            yield each.case(", among 4 unlike", 0 * people + unlike[:4].sum(axis=0), 5, embedding)
 
-    names, found = zip(*cases(), strict=True)
-    return names[0], list(found)
-
-
-def album_weights(sets: list[Measured], embedding: bool) -> dict[str, float]:
+def album_tables(sets: list[Measured]) -> dict[str, dict[str, float]]:
     """Unshifted, since a photo that is wrongly left out is a loss too."""
-    rows, same = [], []
+    rows = defaultdict(list)
     for each in sets:
         looks = [(i, look) for i, own in enumerate(each.templates) for look in unpacked(own)]
         looks += [
-            (i, look)
-            for i, look in zip(each.truth, each.looks, strict=True)
-            if i < len(each.templates)
+            row for row in zip(each.truth, each.probes, strict=True) if row[0] < len(each.templates)
         ]
         for number, ((i, a), (j, b)) in enumerate(combinations(looks, 2)):
             if i == j or number % 7 == 0:
-                rows.append(album_terms(a if embedding else _plain(a), pair_with(a, [b]))[1])
-                same.append(i == j)
-    model = LogisticRegression(C=1e3, class_weight="balanced", solver="newton-cholesky")
-    model.fit([[*row.values()] for row in rows], same)
-    return dict(
-        zip(
-            [*rows[0], OFFSET],
-            np.append(model.coef_, model.intercept_).round(3).tolist(),
-            strict=True,
-        )
-    )
+                pairing = pair_with(a, [b])
+                for table, terms in filter(
+                    None, (album_terms(without(a, x), pairing) for x in _LACKS)
+                ):
+                    rows[table].append((terms, i == j))
+    tables = {}
+    for table, pairs in rows.items():
+        model = LogisticRegression(C=1e3, class_weight="balanced", solver="newton-cholesky")
+        model.fit([[*terms.values()] for terms, _ in pairs], [same for _, same in pairs])
+        weights = np.append(model.coef_, model.intercept_).round(3).tolist()
+        tables[table] = dict(zip([*pairs[0][0], OFFSET], weights, strict=True))
+    return tables
 
 
 def strangers(enrolled: Faces, probes: Faces) -> Faces:
     """Real people of two sets, who are strangers to each other."""
-    others = [(len(enrolled.enrolled) + i, looks) for i, looks in probes.probes[::3]]
+    others = [(len(enrolled.enrolled) + i, looks) for i, looks in probes.probes]
     return Faces(f"{probes.name} against {enrolled.name}", enrolled.enrolled, others)
 
 
-def main() -> None:
-    assert METHOD.embedder is not None, "run `face3d models fetch` first"
+def measure_all() -> tuple[list[Measured], list[Measured], list[Measured]]:
+    """Photos against photos, photos against ToF frames, and ToF frames against photos."""
     frames = [kept(name, partial(real, name, DepthFinder())) for name in ("kinect2", "rap3df")]
-    sets = london(), london(fronts=True), london(small=True), out_of_focus(london())
-    photos = kept(
-        "photos_measured", lambda: [*map(measure, (*sets, simulated("photos", "photos")))]
+    photos = (
+        london(),
+        simulated("photos", "photos"),
+        london(fronts=True),
+        london(small=True),
+        out_of_focus(london()),
     )
-    sets = simulated("tof", "photos"), *(strangers(each, london()) for each in frames)
-    colour = kept("colour_measured", lambda: [*map(measure, sets)])
-    walks = simulated("photos", "tof"), *(strangers(london(), each) for each in frames)
-    lit = kept("walks_measured", lambda: [calibrate_fused.measure(each, METHOD) for each in walks])
-    unlit = kept(
-        "unlit_measured", lambda: [calibrate_fused.measure(each.unlit(), METHOD) for each in walks]
-    )
-    calibrate(
-        PHOTO_FILE,
-        {
-            "photos, embedding": table(photos, colour[-1].people, True),
-            "photos, intensity": table(photos, colour[-1].people, False),
-            "colour, embedding": table(colour, photos[0].people, True),
-            "colour, intensity": table(colour, photos[0].people, False),
-            "from photos, embedding": walk_table(lit, colour[0].people),
-            "from photos, intensity": walk_table(
-                [each.without_embedding() for each in lit], colour[0].people
-            ),
-            "from photos, shape": walk_table(unlit, colour[0].people),
-        },
-    )
-    tables = json.loads((WEIGHTS / PHOTO_FILE).read_text(encoding="utf-8"))
-    for name, embedding in (("embedding", True), ("intensity", False)):
-        tables[f"album, {name}"] = album_weights([photos[0], photos[-1]], embedding)
-    (WEIGHTS / PHOTO_FILE).write_text(json.dumps(tables, indent=2) + "\n", encoding="utf-8")
+    colour = simulated("tof", "photos"), *(strangers(each, london()) for each in frames)
+    rebuilt = simulated("photos", "tof"), *(strangers(london(), each) for each in frames)
+    return [*map(measure, photos)], [*map(measure, colour)], [*map(measure, rebuilt)]
 
 
-def walk_table(sets: list[calibrate_fused.Measured], measured: Array) -> Table:
-    """ToF frames against people from photos, who may be among people who were `measured`."""
-
-    def cases() -> Iterator[tuple[list[str], Case]]:
+def main(photos: list[Measured], colour: list[Measured], rebuilt: list[Measured]) -> None:
+    tables: dict[str, tuple[list[str], list[Case]]] = {}
+    for sets, company in ((photos, colour[-1]), (colour, photos[0]), (rebuilt, colour[0])):
         for each in sets:
-            people = each.people
-            yield each.case("", people.sum(axis=0) - people, len(people), 1)
-            yield each.case(", alone", 0 * people, 1, 1)
-            yield each.case(", among 19 from ToF", 0 * people + measured[:19].sum(axis=0), 20, 1)
-
-    names, found = zip(*cases(), strict=True)
-    return names[0], list(found)
+            for table, names, case in cases(each, company.people):
+                tables.setdefault(table, (names, []))[1].append(case)
+    calibrate(FILE, tables)
+    fitted = json.loads((WEIGHTS / FILE).read_text(encoding="utf-8")) | album_tables(photos[:2])
+    (WEIGHTS / FILE).write_text(json.dumps(fitted, indent=2) + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":
-    main()
+    assert METHOD.embedder is not None, "run `face3d models fetch` first"
+    main(*measure_all())

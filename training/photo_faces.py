@@ -3,7 +3,6 @@
 import pickle
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import cache
 from typing import TypeVar
 
 import cv2
@@ -25,7 +24,9 @@ from training.paths import DATA, WORK
 from training.textures import Textures
 
 FIRST_SEED = 3_500_000
-ENROLLED, STRANGERS = 30, 60
+ENROLLED = 30
+# A ToF walk-up has many checks and can raise an event, so its rare mistakes must be seen.
+VISITORS = {"photos": 90, "tof": 400}
 T = TypeVar("T")
 
 
@@ -91,7 +92,7 @@ def simulated(enrolled_by: str, probed_by: str) -> Faces:
         (_album if enrolled_by == "photos" else _head_turn),
         (_snapshots if probed_by == "photos" else _walk_up),
     )
-    seeds = range(FIRST_SEED, FIRST_SEED + ENROLLED + STRANGERS)
+    seeds = range(FIRST_SEED, FIRST_SEED + VISITORS[probed_by])
     return Faces(
         f"simulated, {probed_by} against {enrolled_by}",
         kept(f"{enrolled_by}_enrolled", lambda: [enrol(seed) for seed in seeds[:ENROLLED]]),
@@ -126,7 +127,6 @@ def _walk_up(seed: int) -> list[list[Sample]]:
     return [looks[k : k + (5 if k else 1)] for k in range(0, len(looks), 5)]
 
 
-@cache
 def _person(seed: int) -> Person:
     textures = Textures.load()
     return random_person(textures.model, seed, textures.features(seed) if seed % 3 else None)

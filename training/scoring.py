@@ -34,6 +34,7 @@ class Case:
     together: bool  # they are all in it; else each has a gallery to themselves, but for fillers
     share: float = 1.0  # in the regression
     trust: Array | float = 1.0  # by person, the share of a favourable score that counts; not fitted
+    spare: float | None = None  # if set, every stranger stays this far below the threshold
 
     @property
     def same(self) -> Array:
@@ -62,13 +63,17 @@ def fit(cases: list[Case], names: list[str]) -> Array:
         compared = ~np.isnan(case.terms[..., 0])
         terms.append(case.terms[compared])
         same.append(own := case.same[compared])
-        shares.append(case.share * np.where(own, 1 / max(own.sum(), 1), math.exp(_FOCUS) / (~own).sum()))
+        shares.append(
+            case.share * np.where(own, 1 / max(own.sum(), 1), math.exp(_FOCUS) / (~own).sum())
+        )
     model = LogisticRegression(C=1e4, tol=1e-8, solver="newton-cholesky")
     model.fit(*map(np.concatenate, (terms, same, shares)))
     weights = np.append(model.coef_[0], model.intercept_[0] + _FOCUS)
 
     def excess(case: Case) -> float:
         leads = case.stranger_leads(case.scores(weights))
+        if case.spare is not None:
+            return float(leads.max(initial=-np.inf)) + case.spare
         share = WRONG_NAMES if {"embedding", "descriptor"} <= {*names} else WRONG_NAMES_WEAK
         return float(np.quantile(leads, 1 - share, method="higher")) + 0.01
 

@@ -71,9 +71,7 @@ def enrol_london(pool: Executor, front_only: bool) -> london.People:
 
 def show_london(pool: Executor, people: london.People, methods: list[str]) -> None:
     print(f"\n{sum(map(len, people.values()))} of {5 * len(people)} photos were kept at enrolment.")
-    print(
-        "\n| | five enrolled | the front enrolled | 40 pixels, blurred |\n|---|---|---|---|"
-    )
+    print("\n| | five enrolled | the front enrolled | 40 pixels, blurred |\n|---|---|---|---|")
     for row in pool.map(partial(london.row, people, enrol_london(pool, True)), methods):
         print(row, flush=True)
 

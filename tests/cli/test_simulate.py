@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 from face3d.cli.main import main
+from face3d.config import Config
 from face3d.io.sources import read_frames
+from face3d.photos.selection import one_persons_faces
 from tests.people import new_pipeline
 
 
@@ -32,3 +34,13 @@ def test_says_where_the_head_model_comes_from(tmp_path, capsys):
 
 def test_the_demo_is_small(demo):
     assert sum(path.stat().st_size for path in demo.rglob("*")) < 5_000_000
+
+
+def test_writes_photos_of_the_same_person_at_each_sitting(data, tmp_path):
+    for seed in ("0", "1"):
+        assert main(["simulate", str(tmp_path / seed), "--scene", "photos", "--seed", seed]) == 0
+    first, second = (list(read_frames(tmp_path / seed)) for seed in "01")
+    assert len(first) == 5
+    assert not np.array_equal(first[0].colour, second[0].colour)
+    assert len(one_persons_faces([first[0], second[0]], Config())) == 2
+    assert main(["simulate", str(tmp_path / "0"), "--scene", "photos"]) == 2

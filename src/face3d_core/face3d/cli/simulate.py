@@ -1,12 +1,11 @@
-"""Write simulated ToF frames, with ground truth, as a recording or a bag."""
+"""Write simulated ToF frames, with ground truth, as a recording or a bag; or photos."""
 
 import argparse
 from pathlib import Path
 
 from face3d.errors import Face3dError
-from face3d.models import models_folder
 
-SCENES = ("walk_up", "head_turn", "walk_by", "print", "bent_print", "screen", "empty")
+SCENES = ("walk_up", "head_turn", "walk_by", "print", "bent_print", "screen", "empty", "photos")
 MOST_FRAMES = 100_000
 
 
@@ -24,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--head-model",
         type=Path,
-        help="an ICT-FaceKit checkout (default: ICT-FaceKit in the models folder)",
+        help="an ICT-FaceKit checkout (default: the one that `face3d models fetch photos` gets)",
     )
 
 
@@ -33,9 +32,10 @@ def run(args: argparse.Namespace) -> None:
 
     from face3d.simulation import scenes
     from face3d.simulation.camera import TofCamera
-    from face3d.simulation.head_model import HeadModel
-    from face3d.simulation.output import write_shots
+    from face3d.simulation.head_model import HeadModel, installed_head_model
+    from face3d.simulation.output import write_photos, write_shots
     from face3d.simulation.person import random_person
+    from face3d.simulation.photo import photo_session
 
     if not 1 <= args.frames <= MOST_FRAMES:
         raise Face3dError(f"--frames must be from 1 to {MOST_FRAMES}")
@@ -43,13 +43,14 @@ def run(args: argparse.Namespace) -> None:
         raise Face3dError("each side of --size must be from 16 to 2048")
     if min(args.person, args.seed) < 0:
         raise Face3dError("--person and --seed must not be negative")
-    path = args.head_model or models_folder() / "ICT-FaceKit"
-    if not path.exists():
-        raise Face3dError(
-            f"there is no head model at {path}: clone "
-            "github.com/ICT-VGL/ICT-FaceKit there, or give --head-model"
-        )
-    person = random_person(HeadModel.load(path), args.person)
+    if args.scene == "photos" and args.bag:
+        raise Face3dError("photos are written as files; leave --bag out")
+    model = HeadModel.load(args.head_model) if args.head_model else installed_head_model()
+    person = random_person(model, args.person)
+    if args.scene == "photos":
+        write_photos(args.output, photos := photo_session(person, args.person, sitting=args.seed))
+        print(f"wrote {len(photos)} photos to {args.output}")
+        return
     scene: scenes.Scene
     if args.scene == "empty":
         scene = [[]] * args.frames

@@ -14,7 +14,7 @@ from face3d.face import Candidate
 from face3d.frame import Array, Sample
 from face3d.matching.embedder import Embedder, load_embedder
 from face3d.matching.embedding_settings import EmbeddingSettings
-from face3d.matching.fused_score import FILE, PHOTO_FILE, fused_terms, trust
+from face3d.matching.fused_score import FILE, fused_terms, trust
 from face3d.matching.matcher import Template
 from face3d.matching.people import People
 from face3d.matching.score_tables import weigh
@@ -35,7 +35,7 @@ from face3d.registration.pairwise import Prepared, register_samples
 logger = logging.getLogger(__name__)
 
 _SHORTLIST = 6
-_VERSION = 1  # of the templates
+_VERSION = 2  # of the templates
 _prepared: WeakKeyDictionary[Sample, Prepared] = WeakKeyDictionary()
 
 
@@ -51,17 +51,15 @@ class Fused:
 
     def template(self, samples: Sequence[Sample]) -> Template:
         """Of a person who has both kinds, each probe is compared with its own kind."""
-        photos = np.array([sample.is_photo for sample in samples])
-        alike = samples if photos.all() else [sample for sample in samples if not sample.is_photo]
+        alike = [sample for sample in samples if not sample.is_photo] or samples
         template = {
             "descriptor": enrolled_signature(alike, self.embedder),
             "views": np.array([sample.view for sample in alike]),
         }
-        if photos.any():
-            from face3d.matching.photo_look import packed, photo_look
+        if any(sample.is_photo for sample in samples):
+            from face3d.matching.photo_match import photo_template
 
-            looks = [photo_look(sample, self.embedder) for sample in samples if sample.is_photo]
-            template |= packed(looks) | {"photos": photos}
+            template |= photo_template(samples, self.embedder)
         return template
 
     def match(self, looks: Sequence[Sample], people: People) -> list[Candidate]:
@@ -78,7 +76,17 @@ class Fused:
             by_shape = np.zeros_like(probe)
             by_shape[SHAPE], by_shape[HAS_DESCRIPTOR] = probe[SHAPE], -2
             names += people.shortlist(by_shape, _SHORTLIST // 2)
-        return [_candidate(name, probe, looks[-1], people) for name in dict.fromkeys(names)]
+        rebuilt = [name for name in dict.fromkeys(names) if "pattern" in people.template(name)]
+        found = [
+            _candidate(name, probe, looks[-1], people)
+            for name in dict.fromkeys(names)
+            if name not in rebuilt
+        ]
+        if rebuilt:
+            from face3d.matching.photo_match import match_rebuilt
+
+            found += match_rebuilt(rebuilt, probe, looks, people)
+        return found
 
 
 def calibrated_embedder(settings: EmbeddingSettings) -> Embedder | None:
@@ -109,8 +117,7 @@ def registered(look: Sample, sample: Sample) -> Agreement:
 def _candidate(name: str, probe: Array, look: Sample, people: People) -> Candidate:
     template = people.template(name)
     place, angle = nearest_view(template, look)
-    person, (measured, photos) = template["descriptor"], ids_by_kind(people, name)
-    sample_id = (measured or photos)[place]
+    person, sample_id = template["descriptor"], ids_by_kind(people, name)[0][place]
     table, terms = fused_terms(
         probe,
         person,
@@ -118,9 +125,7 @@ def _candidate(name: str, probe: Array, look: Sample, people: People) -> Candida
         angle,
         lambda: registered(look, people.sample(name, sample_id)),
     )
-    cues = (
-        weigh(FILE, table, terms) if measured else weigh(PHOTO_FILE, f"from photos, {table}", terms)
-    )
+    cues = weigh(FILE, table, terms)
     cues["conditions"] -= (1 - trust(table, template["views"])) * max(sum(cues.values()), 0.0)
     return Candidate(name, sum(cues.values()), cues, sample_id)
 

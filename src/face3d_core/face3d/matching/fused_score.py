@@ -18,7 +18,7 @@ from face3d.matching.signature import (
 )
 from face3d.registration.agreement import Agreement
 
-FILE, PHOTO_FILE = "fused_scores.json", "photo_scores.json"
+FILE = "fused_scores.json"
 _APART = 2.5  # the usual squared distance between two people's embeddings
 _PRIOR = 3.0  # how many enrolled people the usual values count for
 _VARIED_LOOKS, _VARIED_ANGLE = 4, math.radians(15)  # an enrolment that shape alone can rely on

@@ -10,9 +10,8 @@ from face3d.errors import Face3dError
 from face3d.frame import Array, Sample
 from face3d.matching.embedding_settings import EmbeddingSettings
 from face3d.matching.fused import calibrated_embedder
-from face3d.matching.fused_score import PHOTO_FILE
 from face3d.matching.photo_look import PhotoLook, photo_look
-from face3d.matching.photo_score import album_terms, pair_with
+from face3d.matching.photo_score import FILE, album_terms, pair_with
 from face3d.matching.score_tables import weigh
 
 logger = logging.getLogger(__name__)
@@ -45,7 +44,7 @@ def largest_group(looks: Sequence[PhotoLook]) -> list[int]:
     for a, b in combinations(range(len(looks)), 2):
         pairing = pair_with(looks[a], [looks[b]])
         terms = album_terms(looks[a], pairing)
-        scores[a, b] = scores[b, a] = sum(weigh(PHOTO_FILE, *terms).values()) if terms else -10.0
+        scores[a, b] = scores[b, a] = sum(weigh(FILE, *terms).values()) if terms else -10.0
         shares[a, b] = shares[b, a] = np.exp(-pairing.angle / _NEAR)
     members = np.eye(len(looks))  # groups x looks
     while len(members) > 1:

@@ -11,14 +11,18 @@ import numpy as np
 
 from face3d.frame import Array
 from face3d.matching.fused_score import embedding_terms
+from face3d.matching.pattern import likeness
 from face3d.matching.photo_look import PhotoLook
-from face3d.matching.photo_texture import texture_likeness
 from face3d.matching.score_tables import Terms
-from face3d.matching.signature import DESCRIPTOR, HAS_DESCRIPTOR, HAS_EMBEDDING
+from face3d.matching.signature import DESCRIPTOR, HAS_DESCRIPTOR, HAS_EMBEDDING, SHAPE
 
+FILE = "photo_scores.json"
+# A table and its terms; None if either face is unlit.
+Scored = tuple[str, Terms] | None
 _USUAL_TEXTURE = 0.3  # the likeness of two people's skin
 _ENOUGH_PATCHES = 80
-_SHARP, _BLURRED = 1.1, 2.3
+_SHARP, _CLEAR, _BLURRED = 1.1, 1.85, 2.3
+_SAME_VIEW = math.cos(math.radians(25))
 _ABOUT_THE_GALLERY = ("crowd", "strain", "lone")
 
 
@@ -29,6 +33,7 @@ class Pairing:
     place: int  # among the person's photos
     signature: Array
     angle: float
+    clear: bool  # both are sharp, and from much the same view
     terms: Terms
 
 
@@ -38,45 +43,57 @@ def pair_with(look: PhotoLook, photos: Sequence[PhotoLook]) -> Pairing:
     same_side, other_side = views @ look.view, views @ (look.view * (-1, 1, 1))
     cosines = np.maximum(same_side, other_side - 0.03)
     nearest, alike = photos[int(cosines.argmax())], photos[int(same_side.argmax())]
-    likeness, patches = texture_likeness(look.texture, alike.texture)
+    texture, patches = likeness(look.texture, alike.texture)
     overlap = min(patches / _ENOUGH_PATCHES, 1.0)
     less, more = np.clip(sorted((look.blur, alike.blur)), _SHARP, _BLURRED) - _SHARP
     terms = {
-        "texture": overlap * (likeness - _USUAL_TEXTURE),
+        "texture": overlap * (texture - _USUAL_TEXTURE),
         "overlap": overlap,
         "turned": 1 - max(float(look.view[2]), 0.0),
         "blur": float(more),
         "both_blurred": float(less),
     }
     angle = math.acos(min(max(float(cosines.max()), -1.0), 1.0))
-    return Pairing(int(cosines.argmax()), nearest.signature, angle, terms)
+    clear = bool(same_side.max() > _SAME_VIEW and max(look.blur, alike.blur) < _CLEAR)
+    return Pairing(int(cosines.argmax()), nearest.signature, angle, clear, terms)
 
 
-def photo_terms(look: PhotoLook, pairing: Pairing, others: Array) -> tuple[str, Terms] | None:
-    """For a photo against photos. None if either face is unlit."""
-    found = colour_terms(look.signature, pairing.signature, others, pairing.angle)
-    return found and (found[0].replace("colour", "photos"), found[1] | pairing.terms)
+def photo_terms(look: PhotoLook, pairing: Pairing, others: Array) -> Scored:
+    """For a photo against photos."""
+    kind = "clear photos" if pairing.clear else "rough photos"
+    return _scored(kind, look.signature, pairing.signature, others, pairing.angle, pairing.terms)
 
 
-def colour_terms(
-    probe: Array, person: Array, others: Array, angle: float
-) -> tuple[str, Terms] | None:
-    """For a photo against ToF frames. Its depth is the mean face's, so shape is left out."""
+def album_terms(look: PhotoLook, pairing: Pairing) -> Scored:
+    """For two photos that are offered as one person's, where there is no gallery to allow for."""
+    found = _scored(
+        "album", look.signature, pairing.signature, 0 * look.signature, pairing.angle, pairing.terms
+    )
+    return found and (found[0], {k: v for k, v in found[1].items() if k not in _ABOUT_THE_GALLERY})
+
+
+def colour_terms(probe: Array, person: Array, others: Array, angle: float) -> Scored:
+    """For a photo against ToF frames."""
+    return _scored("colour", probe, person, others, angle, {})
+
+
+def tof_terms(
+    probe: Array, person: Array, others: Array, angle: float, texture: float
+) -> tuple[str, Terms]:
+    """For ToF frames against a face that was rebuilt from photos. `texture` is their `likeness`."""
+    found = _scored("rebuilt", probe, person, others, angle, {"texture": texture - _USUAL_TEXTURE})
+    return found or ("rebuilt, shape", {"shape": float(probe[SHAPE] @ person[SHAPE]) - 0.5})
+
+
+def _scored(
+    kind: str, probe: Array, person: Array, others: Array, angle: float, more: Terms
+) -> Scored:
+    """Shape is left out, since photos do not tell how large a face is."""
     if probe[HAS_EMBEDDING] and person[HAS_EMBEDDING]:
         terms = embedding_terms(probe, person, others, angle)
-        return "colour, embedding", {
-            name: value for name, value in terms.items() if name != "shape"
-        }
+        del terms["shape"]
+        return f"{kind}, embedding", terms | more
     if probe[HAS_DESCRIPTOR] and person[HAS_DESCRIPTOR]:
-        return "colour, intensity", {
-            "descriptor": float(probe[DESCRIPTOR] @ person[DESCRIPTOR]) - 0.5
-        }
+        cosine = float(probe[DESCRIPTOR] @ person[DESCRIPTOR])
+        return f"{kind}, intensity", {"descriptor": cosine - 0.5} | more
     return None
-
-
-def album_terms(look: PhotoLook, pairing: Pairing) -> tuple[str, Terms] | None:
-    """For two photos that are offered as one person's, where there is no gallery to allow for."""
-    if (found := photo_terms(look, pairing, np.zeros_like(look.signature))) is None:
-        return None
-    terms = {name: value for name, value in found[1].items() if name not in _ABOUT_THE_GALLERY}
-    return found[0].replace("photos", "album"), terms

@@ -1,10 +1,10 @@
-"""The fine pattern of a face's skin, brows and lips, unrolled so that photos can be compared."""
+"""A photo of a face, unrolled so that its skin, brows and lips can be compared with another's."""
 
 import cv2
 import numpy as np
 
 from face3d.frame import Array
-from face3d.jit import kernel
+from face3d.matching.pattern import pattern, smooth
 from face3d.photos.landmarks import POINTS
 from face3d.photos.light import log_brightness, to_linear
 from face3d.photos.shapes import PhotoFace
@@ -23,11 +23,10 @@ _FACE = (
 )
 _COARSE = MEAN_POINTS[::4, ::4]
 _NEAR = np.exp(-((_COARSE[:, :, None] - POINTS) ** 2).sum(axis=3) / 0.012**2 / 2) + 1e-4
-_PATCH, _SHIFT = 12, 2  # cells
 
 
 def texture(face: PhotoFace, view: Array) -> tuple[Array, float]:
-    """Detail in brightness as int8, 0 where it is hidden; and how blurred the face is.
+    """Its `pattern`, and how blurred it is.
 
     The mean face is bent to the landmarks, which undoes most of an expression too.
     """
@@ -41,48 +40,5 @@ def texture(face: PhotoFace, view: Array) -> tuple[Array, float]:
         logs, places.astype(np.float32), None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
     )
     seen = (_FACE & (_NORMALS @ view > 0.3)).astype(np.float32)
-
-    def smooth(image: Array, cells: float) -> Array:
-        return np.asarray(
-            cv2.GaussianBlur(image * seen, (0, 0), cells)
-            / (cv2.GaussianBlur(seen, (0, 0), cells) + 1e-6)
-        )
-
-    detail = level - smooth(level, 2.5)
-    fine, whole = (
-        np.abs(level - smooth(level, 1.0)) * seen,
-        np.abs(level - smooth(level, 5.0)) * seen,
-    )
-    blur = float(np.log((whole.sum() + 1e-6) / (fine.sum() + 1e-6)))
-    detail = np.tanh(detail / (np.sqrt(smooth(detail**2, 3.0)) + 0.01) / 1.5)
-    return (127 * detail * seen).astype(np.int8), blur
-
-
-@kernel
-def texture_likeness(a: Array, b: Array) -> tuple[float, float]:
-    """The mean correlation of the patches that both show, at their best shifts; and how many."""
-    total, count = 0.0, 0
-    for top in range(_SHIFT, a.shape[0] - _PATCH - _SHIFT, _PATCH // 2):
-        for left in range(_SHIFT, a.shape[1] - _PATCH - _SHIFT, _PATCH // 2):
-            patch = a[top : top + _PATCH, left : left + _PATCH]
-            other = b[top : top + _PATCH, left : left + _PATCH]
-            if min(np.count_nonzero(patch), np.count_nonzero(other)) < 0.8 * _PATCH**2:
-                continue
-            best, own = -1.0, _product(patch, patch)
-            for y in range(top - _SHIFT, top + _SHIFT + 1):
-                for x in range(left - _SHIFT, left + _SHIFT + 1):
-                    other = b[y : y + _PATCH, x : x + _PATCH]
-                    best = max(
-                        best, _product(patch, other) / np.sqrt(own * _product(other, other) + 1)
-                    )
-            total, count = total + best, count + 1
-    return total / max(count, 1), float(count)
-
-
-@kernel
-def _product(a: Array, b: Array) -> float:
-    total = 0
-    for y in range(_PATCH):
-        for x in range(_PATCH):
-            total += np.int32(a[y, x]) * np.int32(b[y, x])
-    return float(total)
+    fine, whole = (np.sum(np.abs(level - smooth(level, seen, x)) * seen) + 1e-6 for x in (1.0, 5.0))
+    return pattern(level, seen, 2.5, 0.01), float(np.log(whole / fine))

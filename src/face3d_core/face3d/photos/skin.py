@@ -1,4 +1,4 @@
-"""Where a face is plain skin."""
+"""Where a face is plain skin, and where its eyes are."""
 
 import numpy as np
 
@@ -12,3 +12,9 @@ def plain_skin(points: Array) -> Array:
     lips = np.hypot(x / 0.031, (y + 0.039) / 0.015) < 1
     nostrils = np.hypot(x / 0.021, (y + 0.012) / 0.008) < 1
     return np.asarray(~(eyes | lips | nostrils) & (y < 0.085) & (y > -0.08) & (z > -0.075))
+
+
+def open_eyes(points: Array) -> Array:
+    """From 0 to 1: how far each point of the mean face lies between the eyelids."""
+    reach = np.hypot((np.abs(points[..., 0]) - 0.0315) / 0.015, (points[..., 1] - 0.031) / 0.007)
+    return np.asarray(np.clip((1.15 - reach) / 0.3, 0, 1))
