@@ -3,6 +3,7 @@ import numpy as np
 from face3d.decision import DecisionSettings, decide
 from face3d.evidence import Evidence
 from face3d.face import Candidate, Status
+from face3d.matching.fused_score import mark_standing_out
 
 SETTINGS = DecisionSettings(threshold=5.0, margin=3.0)
 
@@ -51,3 +52,19 @@ def test_a_check_against_a_person_takes_effect_at_once():
     evidence.add(ranked(30))
     evidence.add(ranked(-1))
     assert evidence.candidates[0].score == -1
+
+
+def test_standing_out_spares_a_face_the_allowance_for_a_crowd_and_nothing_else():
+    def status(people, *fits):
+        found = [
+            Candidate(str(i), score, {"embedding": likeness, "conditions": score - likeness})
+            for i, (score, likeness) in enumerate(fits)
+        ]
+        return decide(mark_standing_out(found), people, DecisionSettings()).status
+
+    assert status(10_000, (9, 20), (2, 10)) is Status.RECOGNIZED
+    assert status(10_000, (9, 20), (2, 12)) is Status.UNCERTAIN  # another is nearly as alike
+    assert status(10_000, (9, 20), (7, 10)) is Status.UNCERTAIN  # the margin holds
+    assert status(10_000, (9, 10), (2, 20)) is Status.UNCERTAIN  # it is the other who stands out
+    assert status(10_000, (8, 20), (0, 0)) is Status.UNCERTAIN  # below what 300 people need
+    assert status(20, (5, 20), (-9, 0)) is Status.UNCERTAIN

@@ -9,6 +9,8 @@ from pydantic import Field
 from face3d.face import Candidate, Status
 from face3d.settings import Settings
 
+_MOST_RIVALS = 300  # that count against a candidate who stands out from the whole gallery
+
 
 class DecisionSettings(Settings):
     threshold: float = Field(
@@ -24,6 +26,11 @@ class DecisionSettings(Settings):
     def needed(self, people: int) -> float:
         """The threshold for a gallery: each further person is one more chance of a wrong name."""
         return self.threshold + math.log(max(people, 1))
+
+
+def rivals(candidates: Sequence[Candidate], people: int) -> int:
+    """The size of gallery that the best candidate is judged for."""
+    return min(people, _MOST_RIVALS) if candidates and candidates[0].stands_out else people
 
 
 @dataclass(frozen=True)
@@ -44,6 +51,7 @@ def decide(
         return Verdict(Status.UNKNOWN, "nobody is enrolled")
     if not candidates:
         return Verdict(Status.UNCERTAIN, "too little of the face could be compared")
+    people = rivals(candidates, people)
     best, needed = candidates[0], settings.needed(people)
     # Before looking, a face is as likely to be a stranger's as to be anyone's in the gallery.
     odds = [math.log(people), *(candidate.score for candidate in candidates)]

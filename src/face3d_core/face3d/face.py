@@ -21,6 +21,7 @@ class Candidate:
     score: float  # natural-log likelihood ratio: this person against someone else
     cues: dict[str, float] = field(default_factory=dict)  # the parts of the score, by cue
     sample: int | None = None  # gallery id of the person's sample that fits best
+    stands_out: bool = False  # far more like the face than anyone else in the gallery is
 
 
 @dataclass(frozen=True, eq=False)

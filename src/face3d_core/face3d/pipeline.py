@@ -7,7 +7,7 @@ from concurrent.futures import Executor
 import numpy as np
 
 from face3d.config import Config
-from face3d.decision import Verdict
+from face3d.decision import Verdict, rivals
 from face3d.evidence import Evidence
 from face3d.face import Candidate, Face, Status
 from face3d.frame import Frame, Sample
@@ -136,6 +136,6 @@ class Pipeline:
             box=face_box(frame, sample.pose),
             pose=make_pose(frame.to_sensor, np.zeros(3)) @ sample.pose,
             sample=sample,
-            threshold=settings.needed(len(self._stamps)),
+            threshold=settings.needed(rivals(candidates, len(self._stamps))),
             reason=verdict.reason,
         )

@@ -14,7 +14,7 @@ from face3d.face import Candidate
 from face3d.frame import Array, Sample
 from face3d.matching.embedder import Embedder, load_embedder
 from face3d.matching.embedding_settings import EmbeddingSettings
-from face3d.matching.fused_score import FILE, fused_terms, trust
+from face3d.matching.fused_score import FILE, fused_terms, mark_standing_out, trust
 from face3d.matching.matcher import Template
 from face3d.matching.people import People
 from face3d.matching.score_tables import weigh
@@ -85,8 +85,8 @@ class Fused:
         if rebuilt:
             from face3d.matching.photo_match import match_rebuilt
 
-            found += match_rebuilt(rebuilt, probe, looks, people)
-        return found
+            return found + match_rebuilt(rebuilt, probe, looks, people)
+        return mark_standing_out(found)
 
 
 def calibrated_embedder(settings: EmbeddingSettings) -> Embedder | None:

@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
+from face3d.face import Candidate
 from face3d.frame import Array
 from face3d.matching.score_tables import Terms, log_within
 from face3d.matching.signature import (
@@ -21,6 +23,7 @@ from face3d.registration.agreement import Agreement
 FILE = "fused_scores.json"
 _APART = 2.5  # the usual squared distance between two people's embeddings
 _PRIOR = 3.0  # how many enrolled people the usual values count for
+_FAR_AHEAD = 9.0  # about one stranger in 10,000 has such a lead in a large simulated gallery
 _VARIED_LOOKS, _VARIED_ANGLE = 4, math.radians(15)  # an enrolment that shape alone can rely on
 
 
@@ -79,6 +82,19 @@ def trust(table: str, views: Array) -> float:
 def _angle_term(angle: float) -> Terms:
     """A first few degrees between the views cost more likeness than the last few do."""
     return {"angle": math.sin(1.3 * min(angle, 1.2))}
+
+
+def mark_standing_out(shortlist: list[Candidate]) -> list[Candidate]:
+    """Marks whoever is far more like the face than the rest are, whatever the conditions.
+
+    A stranger's best fit in a large gallery has others close behind it.
+    """
+    if len(shortlist) < 2 or not all("embedding" in each.cues for each in shortlist):
+        return shortlist
+    likeness = [each.score - each.cues["conditions"] for each in shortlist]
+    needed = sorted(likeness)[-2] + _FAR_AHEAD
+    pairs = zip(shortlist, likeness, strict=True)
+    return [replace(each, stands_out=own >= needed) for each, own in pairs]
 
 
 def _remoteness(signature: Array, others: Array) -> float:

@@ -90,6 +90,6 @@ def _load(gallery: Gallery, matcher: Matcher, name: str) -> tuple[Template, list
 
 
 def _load_sample(gallery: Gallery, name: str, sample_id: int) -> Sample:
-    if (sample := gallery.samples(name).get(sample_id)) is None:
+    if (sample := gallery.samples(name, only=sample_id).get(sample_id)) is None:
         raise PersonGone(name)
     return sample
