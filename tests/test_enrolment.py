@@ -46,6 +46,12 @@ def test_a_change_of_person_is_refused(demo, stills, others):
         enrol(new_pipeline(), "ada", frames, stills, force=True)
 
 
+def test_a_lone_side_view_that_fits_badly_is_left_out(demo, caplog):
+    frames = spliced(recorded(demo, "enroll/ada")[:4], recorded(demo, "enroll/ben")[33:34])
+    assert enrol(new_pipeline(), "ada", frames, stills=True) == 4
+    assert "left out 1 frames" in caplog.text
+
+
 def test_poor_captures_are_refused_with_the_cause(head_model):
     a, b = random_person(head_model, 1), random_person(head_model, 2)
     left, right = np.array([-0.16, 0, 0.8]), np.array([0.16, 0, 0.8])

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import combinations
+from itertools import chain, combinations
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
@@ -22,7 +22,7 @@ from face3d.matching.pattern import infrared_pattern, likeness
 from face3d.matching.photo_look import PhotoLook, photo_look, unpacked
 from face3d.matching.photo_score import (
     FILE,
-    Scored,
+    Ways,
     album_terms,
     colour_terms,
     pair_with,
@@ -48,7 +48,7 @@ class Measured:
     probes: list[PhotoLook]  # of a ToF probe, its signature and its infrared pattern
     templates: list[Template]
     # For probes x people: the terms, given the probe and the sum of everyone else's signatures.
-    scorers: list[list[Callable[[PhotoLook, Array], Scored]]]
+    scorers: list[list[Callable[[PhotoLook, Array], Ways]]]
 
     @property
     def people(self) -> Array:
@@ -75,7 +75,7 @@ def _probe(looks: list[Sample]) -> PhotoLook:
 
 def _scorer(
     probe: PhotoLook, photo: bool, template: Template
-) -> Callable[[PhotoLook, Array], Scored]:
+) -> Callable[[PhotoLook, Array], Ways]:
     person, angle = template["descriptor"], nearest_view(template, probe)[1]
     if not photo:
         texture = likeness(probe.texture, template["pattern"])[0]
@@ -105,8 +105,7 @@ def cases(each: Measured, company: Array) -> Iterator[tuple[str, list[str], Case
             for row, (probe, scorers) in enumerate(zip(each.probes, each.scorers, strict=True)):
                 look = without(probe, lacks)
                 for column, score in enumerate(scorers):
-                    if found := score(look, others[column]):
-                        table, terms = found
+                    for table, terms in score(look, others[column]):
                         if table not in tables:
                             tables[table] = np.full(
                                 (len(each.truth), len(people), len(terms)), np.nan
@@ -132,9 +131,7 @@ def album_tables(sets: list[Measured]) -> dict[str, dict[str, float]]:
         for number, ((i, a), (j, b)) in enumerate(combinations(looks, 2)):
             if i == j or number % 7 == 0:
                 pairing = pair_with(a, [b])
-                for table, terms in filter(
-                    None, (album_terms(without(a, x), pairing) for x in _LACKS)
-                ):
+                for table, terms in chain(*(album_terms(without(a, x), pairing) for x in _LACKS)):
                     rows[table].append((terms, i == j))
     tables = {}
     for table, pairs in rows.items():

@@ -108,6 +108,6 @@ def test_one_persons_photos_and_anothers_frames_are_not_stored_as_one(demo_sampl
 def test_a_pattern_survives_light_and_a_small_shift(seed):
     skin, other = np.random.default_rng(seed).normal(0, 0.1, (2, 60, 80)).astype(np.float32)
     relit = 2 * np.roll(skin, (1, -2), (0, 1)) + np.linspace(0, 1, 80, dtype=np.float32)
-    own, same, unlike = (pattern(x, np.ones_like(x), 2.5, 0.01) for x in (skin, relit, other))
+    own, same, unlike = (pattern(x, np.ones_like(x)) for x in (skin, relit, other))
     assert likeness(own, same)[0] > 0.95 > 0.25 > likeness(own, unlike)[0]
     assert likeness(own, np.zeros_like(own)) == (0, 0)

@@ -19,6 +19,7 @@ logger = logging.getLogger(__name__)
 
 _AGREES, _DISAGREES = 2.0, -4.0  # scores between looks that were offered as one person
 _MOST_IN_DOUBT = 1 / 3  # of the looks
+_SIDE_VIEW = 40.0  # degrees
 _TRIES = 20  # to write while others do
 
 
@@ -81,9 +82,9 @@ def one_person(
             sure += groups[i]
             del scores[i]
     doubtful = sum(sizes[i] for i in scores)
-    if doubtful > _MOST_IN_DOUBT * sum(sizes) or any(
-        score < _DISAGREES for score in scores.values()
-    ):
+    # A lone side view can score badly against its own person, so it is only left out.
+    fronts = [i for i in scores if min(map(turned_away, groups[i])) < _SIDE_VIEW]
+    if doubtful > _MOST_IN_DOUBT * sum(sizes) or any(scores[i] < _DISAGREES for i in fronts):
         raise Face3dError("the frames do not all show the same person")
     if doubtful:
         logger.warning("left out %d frames that may not show the same person", doubtful)

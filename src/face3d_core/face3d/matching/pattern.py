@@ -10,20 +10,23 @@ from face3d.jit import kernel
 from face3d.matching.appearance import appearance
 from face3d.registration.maps import MEAN_POINTS, SHADE, WEIGHT, average
 
-_PATCH, _SHIFT = 12, 2  # cells
+_PATCH = 12  # cells
 _FRONT = (np.abs(MEAN_POINTS[..., 0]) < 0.065) & (np.abs(MEAN_POINTS[..., 1] + 0.0025) < 0.0825)
 
 
 def infrared_pattern(samples: Sequence[Sample]) -> Array:
     maps = average(np.array([appearance(sample).maps for sample in samples]))
     seen = (_FRONT & (maps[WEIGHT] > 0.2)).astype(np.float32)
-    return pattern(smooth(maps[SHADE], seen, 0.7), seen, 3.0, 0.02)
+    return pattern(smooth(maps[SHADE], seen, 0.5), seen)
 
 
-def pattern(level: Array, seen: Array, cells: float, noise: float) -> Array:
-    """What is finer than `cells` in a log brightness, as int8; 0 where `seen` is."""
-    detail = level - smooth(level, seen, cells)
-    contrast = np.sqrt(smooth(detail**2, seen, 1.25 * cells)) + noise
+def pattern(level: Array, seen: Array) -> Array:
+    """The finest detail of a log brightness, as int8; 0 where `seen` is.
+
+    Coarser detail is much the same in every face.
+    """
+    detail = level - smooth(level, seen, 1.2)
+    contrast = np.sqrt(smooth(detail**2, seen, 1.5)) + 0.005
     return np.asarray(127 * np.tanh(detail / contrast / 1.5) * seen, np.int8)
 
 
@@ -33,18 +36,18 @@ def smooth(image: Array, seen: Array, cells: float) -> Array:
 
 
 @kernel
-def likeness(a: Array, b: Array) -> tuple[float, float]:
+def likeness(a: Array, b: Array, shift: int = 2) -> tuple[float, float]:
     """The mean correlation of the patches that both show, at their best shifts; and how many."""
     total, count = 0.0, 0
-    for top in range(_SHIFT, a.shape[0] - _PATCH - _SHIFT, _PATCH // 2):
-        for left in range(_SHIFT, a.shape[1] - _PATCH - _SHIFT, _PATCH // 2):
+    for top in range(shift, a.shape[0] - _PATCH - shift, _PATCH // 2):
+        for left in range(shift, a.shape[1] - _PATCH - shift, _PATCH // 2):
             patch = a[top : top + _PATCH, left : left + _PATCH]
             other = b[top : top + _PATCH, left : left + _PATCH]
             if min(_filled(patch), _filled(other)) < 0.8 * _PATCH**2:
                 continue
             best, own = -1.0, _product(patch, patch)
-            for y in range(top - _SHIFT, top + _SHIFT + 1):
-                for x in range(left - _SHIFT, left + _SHIFT + 1):
+            for y in range(top - shift, top + shift + 1):
+                for x in range(left - shift, left + shift + 1):
                     other = b[y : y + _PATCH, x : x + _PATCH]
                     best = max(
                         best, _product(patch, other) / np.sqrt(own * _product(other, other) + 1)

@@ -11,8 +11,7 @@ from face3d.frame import Array, Sample
 from face3d.matching.embedding_settings import EmbeddingSettings
 from face3d.matching.fused import calibrated_embedder
 from face3d.matching.photo_look import PhotoLook, photo_look
-from face3d.matching.photo_score import FILE, album_terms, pair_with
-from face3d.matching.score_tables import weigh
+from face3d.matching.photo_score import album_terms, best_cues, pair_with
 
 logger = logging.getLogger(__name__)
 
@@ -43,8 +42,8 @@ def largest_group(looks: Sequence[PhotoLook]) -> list[int]:
     scores, shares = np.zeros((2, len(looks), len(looks)))
     for a, b in combinations(range(len(looks)), 2):
         pairing = pair_with(looks[a], [looks[b]])
-        terms = album_terms(looks[a], pairing)
-        scores[a, b] = scores[b, a] = sum(weigh(FILE, *terms).values()) if terms else -10.0
+        ways = album_terms(looks[a], pairing)
+        scores[a, b] = scores[b, a] = sum(best_cues(ways).values()) if ways else -10.0
         shares[a, b] = shares[b, a] = np.exp(-pairing.angle / _NEAR)
     members = np.eye(len(looks))  # groups x looks
     while len(members) > 1:

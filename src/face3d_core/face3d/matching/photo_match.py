@@ -12,8 +12,7 @@ from face3d.matching.matcher import Template
 from face3d.matching.pattern import infrared_pattern, likeness
 from face3d.matching.people import People
 from face3d.matching.photo_look import PhotoLook, packed, photo_look, unpacked
-from face3d.matching.photo_score import FILE, colour_terms, pair_with, photo_terms, tof_terms
-from face3d.matching.score_tables import weigh
+from face3d.matching.photo_score import best_cues, colour_terms, pair_with, photo_terms, tof_terms
 
 _SHORTLIST = 64  # a profile is less like its person's descriptor than a ToF frame is
 
@@ -41,7 +40,7 @@ def match_rebuilt(
         template = people.template(name)
         person, (place, angle) = template["descriptor"], nearest_view(template, looks[-1])
         texture = likeness(pattern, template["pattern"])[0]
-        cues = weigh(FILE, *tof_terms(probe, person, people.total - person, angle, texture))
+        cues = best_cues(tof_terms(probe, person, people.total - person, angle, texture))
         found.append(Candidate(name, sum(cues.values()), cues, people.sample_ids(name)[place]))
     return found
 
@@ -51,12 +50,12 @@ def _candidate(name: str, look: PhotoLook, sample: Sample, people: People) -> Ca
     others = people.total - template["descriptor"]
     if photos:
         pairing = pair_with(look, unpacked(template))
-        scored, sample_id = photo_terms(look, pairing, others), photos[pairing.place]
+        ways, sample_id = photo_terms(look, pairing, others), photos[pairing.place]
     else:
         place, angle = nearest_view(template, sample)
-        scored = colour_terms(look.signature, template["descriptor"], others, angle)
+        ways = colour_terms(look.signature, template["descriptor"], others, angle)
         sample_id = measured[place]
-    if scored is None:
+    if not ways:
         return None
-    cues = weigh(FILE, *scored)
+    cues = best_cues(ways)
     return Candidate(name, sum(cues.values()), cues, sample_id)

@@ -13,14 +13,14 @@ from face3d.frame import Array
 from face3d.matching.fused_score import embedding_terms
 from face3d.matching.pattern import likeness
 from face3d.matching.photo_look import PhotoLook
-from face3d.matching.score_tables import Terms
+from face3d.matching.score_tables import Terms, weigh
 from face3d.matching.signature import DESCRIPTOR, HAS_DESCRIPTOR, HAS_EMBEDDING, SHAPE
 
 FILE = "photo_scores.json"
-# A table and its terms; None if either face is unlit.
-Scored = tuple[str, Terms] | None
+# The tables that a pair can be scored by, with their terms. There is none if a face is unlit.
+Ways = list[tuple[str, Terms]]
 _USUAL_TEXTURE = 0.3  # the likeness of two people's skin
-_ENOUGH_PATCHES = 80
+_ENOUGH_PATCHES, _SHIFT = 80, 3
 _SHARP, _CLEAR, _BLURRED = 1.1, 1.85, 2.3
 _SAME_VIEW = math.cos(math.radians(25))
 _ABOUT_THE_GALLERY = ("crowd", "strain", "lone")
@@ -34,7 +34,8 @@ class Pairing:
     signature: Array
     angle: float
     clear: bool  # both are sharp, and from much the same view
-    terms: Terms
+    texture: float
+    terms: Terms  # for the conditions
 
 
 def pair_with(look: PhotoLook, photos: Sequence[PhotoLook]) -> Pairing:
@@ -43,57 +44,64 @@ def pair_with(look: PhotoLook, photos: Sequence[PhotoLook]) -> Pairing:
     same_side, other_side = views @ look.view, views @ (look.view * (-1, 1, 1))
     cosines = np.maximum(same_side, other_side - 0.03)
     nearest, alike = photos[int(cosines.argmax())], photos[int(same_side.argmax())]
-    texture, patches = likeness(look.texture, alike.texture)
-    overlap = min(patches / _ENOUGH_PATCHES, 1.0)
+    texture, patches = likeness(look.texture, alike.texture, _SHIFT)
+    texture = min(patches / _ENOUGH_PATCHES, 1.0) * (texture - _USUAL_TEXTURE)
     less, more = np.clip(sorted((look.blur, alike.blur)), _SHARP, _BLURRED) - _SHARP
     terms = {
-        "texture": overlap * (texture - _USUAL_TEXTURE),
-        "overlap": overlap,
         "turned": 1 - max(float(look.view[2]), 0.0),
         "blur": float(more),
         "both_blurred": float(less),
     }
     angle = math.acos(min(max(float(cosines.max()), -1.0), 1.0))
     clear = bool(same_side.max() > _SAME_VIEW and max(look.blur, alike.blur) < _CLEAR)
-    return Pairing(int(cosines.argmax()), nearest.signature, angle, clear, terms)
+    return Pairing(int(cosines.argmax()), nearest.signature, angle, clear, texture, terms)
 
 
-def photo_terms(look: PhotoLook, pairing: Pairing, others: Array) -> Scored:
+def photo_terms(look: PhotoLook, pairing: Pairing, others: Array) -> Ways:
     """For a photo against photos."""
     kind = "clear photos" if pairing.clear else "rough photos"
-    return _scored(kind, look.signature, pairing.signature, others, pairing.angle, pairing.terms)
+    ways = _ways(kind, look.signature, pairing.signature, others, pairing.angle, pairing.terms)
+    return ways + (_textured(ways, pairing.texture) if pairing.clear else [])
 
 
-def album_terms(look: PhotoLook, pairing: Pairing) -> Scored:
+def album_terms(look: PhotoLook, pairing: Pairing) -> Ways:
     """For two photos that are offered as one person's, where there is no gallery to allow for."""
-    found = _scored(
-        "album", look.signature, pairing.signature, 0 * look.signature, pairing.angle, pairing.terms
-    )
-    return found and (found[0], {k: v for k, v in found[1].items() if k not in _ABOUT_THE_GALLERY})
+    nobody = np.zeros_like(look.signature)
+    ways = _ways("album", look.signature, pairing.signature, nobody, pairing.angle, pairing.terms)
+    return [
+        (table, {name: value for name, value in terms.items() if name not in _ABOUT_THE_GALLERY})
+        for table, terms in _textured(ways, pairing.texture)
+    ]
 
 
-def colour_terms(probe: Array, person: Array, others: Array, angle: float) -> Scored:
+def colour_terms(probe: Array, person: Array, others: Array, angle: float) -> Ways:
     """For a photo against ToF frames."""
-    return _scored("colour", probe, person, others, angle, {})
+    return _ways("colour", probe, person, others, angle, {})
 
 
-def tof_terms(
-    probe: Array, person: Array, others: Array, angle: float, texture: float
-) -> tuple[str, Terms]:
+def tof_terms(probe: Array, person: Array, others: Array, angle: float, texture: float) -> Ways:
     """For ToF frames against a face that was rebuilt from photos. `texture` is their `likeness`."""
-    found = _scored("rebuilt", probe, person, others, angle, {"texture": texture - _USUAL_TEXTURE})
-    return found or ("rebuilt, shape", {"shape": float(probe[SHAPE] @ person[SHAPE]) - 0.5})
+    ways = _ways("rebuilt", probe, person, others, angle, {})
+    by_shape = [("rebuilt, shape", {"shape": float(probe[SHAPE] @ person[SHAPE]) - 0.5})]
+    return ways + _textured(ways, texture - _USUAL_TEXTURE) or by_shape
 
 
-def _scored(
-    kind: str, probe: Array, person: Array, others: Array, angle: float, more: Terms
-) -> Scored:
+def best_cues(ways: Ways) -> dict[str, float]:
+    """Skin changes with make-up, light and time, so its pattern counts only where it helps."""
+    return max((weigh(FILE, *way) for way in ways), key=lambda cues: sum(cues.values()))
+
+
+def _textured(ways: Ways, texture: float) -> Ways:
+    return [(f"{table}, texture", terms | {"texture": texture}) for table, terms in ways]
+
+
+def _ways(kind: str, probe: Array, person: Array, others: Array, angle: float, more: Terms) -> Ways:
     """Shape is left out, since photos do not tell how large a face is."""
     if probe[HAS_EMBEDDING] and person[HAS_EMBEDDING]:
         terms = embedding_terms(probe, person, others, angle)
         del terms["shape"]
-        return f"{kind}, embedding", terms | more
+        return [(f"{kind}, embedding", terms | more)]
     if probe[HAS_DESCRIPTOR] and person[HAS_DESCRIPTOR]:
         cosine = float(probe[DESCRIPTOR] @ person[DESCRIPTOR])
-        return f"{kind}, intensity", {"descriptor": cosine - 0.5} | more
-    return None
+        return [(f"{kind}, intensity", {"descriptor": cosine - 0.5} | more)]
+    return []

@@ -41,4 +41,4 @@ def texture(face: PhotoFace, view: Array) -> tuple[Array, float]:
     )
     seen = (_FACE & (_NORMALS @ view > 0.3)).astype(np.float32)
     fine, whole = (np.sum(np.abs(level - smooth(level, seen, x)) * seen) + 1e-6 for x in (1.0, 5.0))
-    return pattern(level, seen, 2.5, 0.01), float(np.log(whole / fine))
+    return pattern(level, seen), float(np.log(whole / fine))

@@ -13,7 +13,8 @@ from face3d.photos.view import View, at
 from face3d.simulation.head_model import FACE_END, HEAD_END, SOCKETS_END
 from face3d.simulation.mesh import vertex_normals
 
-_MARGIN = 0.003  # metres inside the outline, lest the backdrop bleed in
+# Metres inside the outline, lest the backdrop bleed in. Only the face's outline is fitted.
+_FACE_MARGIN, _HEAD_MARGIN = 0.003, 0.012
 _MIRROR_SHARE = 0.01  # of the other side of the face in each colour
 
 
@@ -30,6 +31,7 @@ def coloured(head: Array, views: Sequence[View]) -> Surface:
         return np.asarray(values[kept[ends]].mean(axis=1))
 
     total, weight = np.zeros((len(ends), 3)), np.zeros(len(ends))
+    margins = np.where(kept[ends[:, 0]] < FACE_END, _FACE_MARGIN, _HEAD_MARGIN)
     lights = [harmonics(view.normals) @ view.light[:HARMONICS] for view in views]
     level = np.median(
         np.concatenate(
@@ -40,8 +42,9 @@ def coloured(head: Array, views: Sequence[View]) -> Surface:
         )
     )
     for view, light in zip(views, lights, strict=True):
-        pixels, reach = finer(view.pixels), 2 * round(_MARGIN / view.pixel_size) + 1
-        inside = at(cv2.erode(view.nearness, np.ones((reach, reach), np.uint8)), pixels, 0.0) > 0
+        pixels = finer(view.pixels)
+        within = cv2.distanceTransform((view.nearness > 0).astype(np.uint8), cv2.DIST_L2, 3)
+        inside = at(within, pixels, 0.0) * view.pixel_size > margins
         clear = inside & (view.clearance(pixels, finer(view.depth), 0.001) > -0.005)
         share = clear * np.maximum(finer(view.facing) - 0.25, 0) ** 4
         gain = np.exp(np.clip(level - finer(light), -0.6, 0.6))
