@@ -1,5 +1,6 @@
 """The gallery as a method sees it: a descriptor for everyone, and templates on demand."""
 
+import logging
 from collections.abc import Callable
 from copy import copy
 from functools import lru_cache
@@ -10,7 +11,10 @@ from face3d.frame import Array, Sample
 from face3d.gallery.store import Gallery
 from face3d.matching.matcher import Matcher, Template
 
+logger = logging.getLogger(__name__)
+
 _KEPT_TEMPLATES, _KEPT_SAMPLES = 128, 64  # in memory; the rest wait in the gallery
+_MANY = 100  # templates to make, which take ten seconds or more
 
 
 class PersonGone(Exception):
@@ -33,7 +37,11 @@ class People:
         rows = (
             gallery.descriptors(matcher.key) if before is None else before._unchanged(self.stamps)
         )
-        for name in self.stamps.keys() - rows.keys():
+        if len(missing := self.stamps.keys() - rows.keys()) >= _MANY:
+            logger.warning(
+                "describing %d people for this method, which takes a while", len(missing)
+            )
+        for name in missing:
             try:
                 rows[name] = self.template(name)["descriptor"]
             except PersonGone:
