@@ -71,11 +71,14 @@ def sizes(text: str) -> tuple[int, ...]:
 def run(args: argparse.Namespace) -> None:
     from face3d.evaluation.report import write_report
     from face3d.evaluation.results import as_data, breakdown_tables, summary_tables
+    from face3d.matching.methods import make_matcher
 
     if args.report and args.report.suffix.lower() not in (".html", ".htm"):
         raise Face3dError(f"--report takes a name that ends in .html, not {args.report}")
     methods = dict.fromkeys(args.method or [options.config_from(args).method])
     configs = [options.config_from(args, method=method) for method in methods]
+    for config in configs[1:]:
+        make_matcher(config)  # a missing model is refused before the other methods have run
     from_photos: dict[str, Enrolled] = {}
     results = [measure(args, c, from_photos, args.sizes, bool(args.report)) for c in configs]
     subject = str(args.labels or args.dataset)

@@ -1,10 +1,14 @@
 """Spreads tasks over processes, and brings their warnings back."""
 
 import logging
+import pickle
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from multiprocessing import get_context
 from typing import Any, TypeVar
+
+from face3d.errors import Face3dError
 
 logger = logging.getLogger(__name__)
 Task = TypeVar("Task")
@@ -13,10 +17,16 @@ Outcome = TypeVar("Outcome")
 
 def spread(work: Callable[[Task], Outcome], tasks: Sequence[Task], jobs: int) -> Iterator[Outcome]:
     """In the order of `tasks`. Each process has one copy of `work`, and gets its tasks in order."""
-    if min(jobs, len(tasks)) <= 1:
+    if (jobs := min(jobs, len(tasks))) <= 1:
         yield from map(work, tasks)
         return
-    pool = ProcessPoolExecutor(min(jobs, len(tasks)), get_context("spawn"), _start, (work,))
+    # Not as an argument: each start would wait for the last, and for ever if that one died.
+    context, pickled = get_context("spawn"), pickle.dumps(work)
+    copies = context.Queue()
+    copies.cancel_join_thread()
+    for _ in range(jobs):
+        copies.put(pickled)
+    pool = ProcessPoolExecutor(jobs, context, _start, (copies,))
     said = set()
     try:
         for outcome, warnings in pool.map(_run, tasks):
@@ -25,6 +35,8 @@ def spread(work: Callable[[Task], Outcome], tasks: Sequence[Task], jobs: int) ->
                     said.add(warning)
                     logger.warning("%s", warning)
             yield outcome
+    except BrokenProcessPool:
+        raise Face3dError("a worker process died; if memory is short, give fewer --jobs") from None
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -42,8 +54,8 @@ class _Worker(logging.Handler):
 _worker = _Worker()
 
 
-def _start(work: Callable[[Any], Any]) -> None:
-    _worker.work = work
+def _start(copies: Any) -> None:
+    _worker.work = pickle.loads(copies.get())
     logging.getLogger("face3d").addHandler(_worker)
 
 
