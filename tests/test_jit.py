@@ -2,8 +2,10 @@ import os
 import subprocess
 import sys
 
-CALLEE = "from face3d.jit import kernel\n@kernel\ndef value():\n    return {}\n"
-CALLER = "from callee import kernel, value\n@kernel\ndef twice():\n    return 2 * value()\n"
+from tests.people import new_pipeline
+
+CALLEE = "from face3d.jit import kernel\n@kernel\ndef value():\n    return [{}]\n"  # it allocates
+CALLER = "from callee import kernel, value\n@kernel\ndef twice():\n    return 2 * value()[0]\n"
 SHOW = "from caller import twice; print(twice(), sum(twice.stats.cache_hits.values()))"
 
 
@@ -24,3 +26,14 @@ def test_a_kernel_is_cached_until_one_that_it_calls_changes(tmp_path):
 def test_kernels_run_where_nothing_can_be_cached(tmp_path):
     (tmp_path / "file").touch()
     assert run(tmp_path, tmp_path / "file" / "cache", 1) == ["2", "0"]
+
+
+def test_a_second_start_loads_neither_the_compiler_nor_scipys_algebra():
+    script = (
+        "import sys; from face3d.pipeline import Config, Gallery, Pipeline;"
+        "Pipeline(Gallery.in_memory(), Config()).warm_up();"
+        "from numba.core.runtime import rtsys;"
+        "print(rtsys._init, 'scipy.linalg' in sys.modules)"
+    )
+    new_pipeline().warm_up()
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False False\n"

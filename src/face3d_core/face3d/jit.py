@@ -3,12 +3,14 @@
 import hashlib
 import os
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import llvmlite.binding
 import numba
 from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
+from numba.core.runtime import _nrt_python
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -19,13 +21,20 @@ _digests: dict[str, str] = {}  # by module
 class _LightCache(FunctionCache):
     """numba's own loads its whole compiler, and scipy, before it reads finished code.
 
-    That is 25 MB and a quarter of a second. An array's `max`, `mean`, `argmax` and the like bring
+    That is 45 MB and a third of a second. An array's `max`, `mean`, `argmax` and the like bring
     scipy back, so the default method's kernels do without them.
     """
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        rtsys.initialize(target_context)
+        _name_runtime_symbols()
         return self._load_overload(sig, target_context)  # type: ignore[no-untyped-call]
+
+
+@cache
+def _name_runtime_symbols() -> None:
+    """All that finished code needs of numba's `rtsys.initialize`, which goes on to compile."""
+    for name, address in _nrt_python.c_helpers.items():
+        llvmlite.binding.add_symbol(name if name.startswith("_") else f"NRT_{name}", address)
 
 
 def _cache_folder(function: Callable[..., Any]) -> str:
