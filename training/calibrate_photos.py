@@ -68,9 +68,8 @@ def measure(faces: Faces) -> Measured:
 def _probe(looks: list[Sample]) -> PhotoLook:
     if looks[-1].is_photo:
         return photo_look(looks[-1], METHOD.embedder)
-    return PhotoLook(
-        looks[-1].view, probe_signature(looks, METHOD.embedder), infrared_pattern(looks), 0.0
-    )
+    signature, pattern = probe_signature(looks, METHOD.embedder), infrared_pattern(looks)
+    return PhotoLook(looks[-1].view, signature, pattern, pattern, 0.0)
 
 
 def _scorer(
@@ -170,7 +169,9 @@ def main(photos: list[Measured], colour: list[Measured], rebuilt: list[Measured]
             for table, names, case in cases(each, company.people):
                 tables.setdefault(table, (names, []))[1].append(case)
     calibrate(FILE, tables)
-    fitted = json.loads((WEIGHTS / FILE).read_text(encoding="utf-8")) | album_tables(photos[:2])
+    fitted = json.loads((WEIGHTS / FILE).read_text(encoding="utf-8")) | album_tables(
+        [photos[0], photos[1], photos[-1]]
+    )
     (WEIGHTS / FILE).write_text(json.dumps(fitted, indent=2) + "\n", encoding="utf-8")
 
 

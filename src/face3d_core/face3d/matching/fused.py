@@ -35,7 +35,7 @@ from face3d.registration.pairwise import Prepared, register_samples
 logger = logging.getLogger(__name__)
 
 _SHORTLIST = 6
-_VERSION = 3  # of the templates
+_VERSION = 4  # of the templates
 _prepared: WeakKeyDictionary[Sample, Prepared] = WeakKeyDictionary()
 
 

@@ -19,6 +19,7 @@ class PhotoLook:
     view: Array  # as in `Sample`
     signature: Array
     texture: Array
+    coarse: Array
     blur: float
 
 

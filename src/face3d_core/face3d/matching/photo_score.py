@@ -20,7 +20,7 @@ FILE = "photo_scores.json"
 # The tables that a pair can be scored by, with their terms. There is none if a face is unlit.
 Ways = list[tuple[str, Terms]]
 _USUAL_TEXTURE = 0.3  # the likeness of two people's skin
-_ENOUGH_PATCHES, _SHIFT = 80, 3
+_ENOUGH_PATCHES = 20
 _SHARP, _CLEAR, _BLURRED = 1.1, 1.85, 2.3
 _SAME_VIEW = math.cos(math.radians(25))
 _ABOUT_THE_GALLERY = ("crowd", "strain", "lone")
@@ -33,7 +33,7 @@ class Pairing:
     place: int  # among the person's photos
     signature: Array
     angle: float
-    clear: bool  # both are sharp, and from much the same view
+    kind: str  # "clear" if both are sharp and from much the same view, or else "rough"
     texture: float
     terms: Terms  # for the conditions
 
@@ -44,7 +44,12 @@ def pair_with(look: PhotoLook, photos: Sequence[PhotoLook]) -> Pairing:
     same_side, other_side = views @ look.view, views @ (look.view * (-1, 1, 1))
     cosines = np.maximum(same_side, other_side - 0.03)
     nearest, alike = photos[int(cosines.argmax())], photos[int(same_side.argmax())]
-    texture, patches = likeness(look.texture, alike.texture, _SHIFT)
+    clear = bool(same_side.max() > _SAME_VIEW and max(look.blur, alike.blur) < _CLEAR)
+    texture, patches = (
+        likeness(look.texture, alike.texture, 3)
+        if clear
+        else likeness(look.coarse, alike.coarse, 1)
+    )
     texture = min(patches / _ENOUGH_PATCHES, 1.0) * (texture - _USUAL_TEXTURE)
     less, more = np.clip(sorted((look.blur, alike.blur)), _SHARP, _BLURRED) - _SHARP
     terms = {
@@ -53,21 +58,34 @@ def pair_with(look: PhotoLook, photos: Sequence[PhotoLook]) -> Pairing:
         "both_blurred": float(less),
     }
     angle = math.acos(min(max(float(cosines.max()), -1.0), 1.0))
-    clear = bool(same_side.max() > _SAME_VIEW and max(look.blur, alike.blur) < _CLEAR)
-    return Pairing(int(cosines.argmax()), nearest.signature, angle, clear, texture, terms)
+    return Pairing(
+        int(cosines.argmax()),
+        nearest.signature,
+        angle,
+        "clear" if clear else "rough",
+        texture,
+        terms,
+    )
 
 
 def photo_terms(look: PhotoLook, pairing: Pairing, others: Array) -> Ways:
     """For a photo against photos."""
-    kind = "clear photos" if pairing.clear else "rough photos"
+    kind = f"{pairing.kind} photos"
     ways = _ways(kind, look.signature, pairing.signature, others, pairing.angle, pairing.terms)
-    return ways + (_textured(ways, pairing.texture) if pairing.clear else [])
+    return ways + _textured(ways, pairing.texture)
 
 
 def album_terms(look: PhotoLook, pairing: Pairing) -> Ways:
     """For two photos that are offered as one person's, where there is no gallery to allow for."""
     nobody = np.zeros_like(look.signature)
-    ways = _ways("album", look.signature, pairing.signature, nobody, pairing.angle, pairing.terms)
+    ways = _ways(
+        f"{pairing.kind} album",
+        look.signature,
+        pairing.signature,
+        nobody,
+        pairing.angle,
+        pairing.terms,
+    )
     return [
         (table, {name: value for name, value in terms.items() if name not in _ABOUT_THE_GALLERY})
         for table, terms in _textured(ways, pairing.texture)

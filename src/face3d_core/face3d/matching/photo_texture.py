@@ -25,8 +25,8 @@ _COARSE = MEAN_POINTS[::4, ::4]
 _NEAR = np.exp(-((_COARSE[:, :, None] - POINTS) ** 2).sum(axis=3) / 0.012**2 / 2) + 1e-4
 
 
-def texture(face: PhotoFace, view: Array) -> tuple[Array, float]:
-    """Its `pattern`, and how blurred it is.
+def texture(face: PhotoFace, view: Array) -> tuple[Array, Array, float]:
+    """Its `pattern`, a coarser one that outlasts blur and turns, and how blurred it is.
 
     The mean face is bent to the landmarks, which undoes most of an expression too.
     """
@@ -41,4 +41,5 @@ def texture(face: PhotoFace, view: Array) -> tuple[Array, float]:
     )
     seen = (_FACE & (_NORMALS @ view > 0.3)).astype(np.float32)
     fine, whole = (np.sum(np.abs(level - smooth(level, seen, x)) * seen) + 1e-6 for x in (1.0, 5.0))
-    return pattern(level, seen), float(np.log(whole / fine))
+    halved = smooth(level, seen, 0.7)[::2, ::2], seen[::2, ::2]
+    return pattern(level, seen), pattern(*halved), float(np.log(whole / fine))
