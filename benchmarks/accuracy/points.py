@@ -4,73 +4,76 @@ Usage: python -m benchmarks.accuracy.points
 """
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from benchmarks.accuracy.simulated import person
 from face3d.config import Config
-from face3d.decision import decide
-from face3d.detection.depth_finder import DepthFinder
-from face3d.face import Status
+from face3d.evaluation.dataset import read_dataset
+from face3d.evaluation.metrics import Metrics, measure
+from face3d.evaluation.running import evaluate, run_trials
+from face3d.evaluation.trials import Kind
+from face3d.frame import Frame
 from face3d.gallery.store import Gallery
 from face3d.pipeline import Pipeline
 from face3d.simulation import scenes
 from training.captures import views_of
-from training.faces import Faces, found, real
+from training.faces import found
+from training.paths import DATA
 
 METHODS = ("pointnet", "pointnet2", "pointconv")
 _FIRST = 20_000  # past the people of the other benchmarks
+Filmed = list[tuple[list[Frame], list[Frame]]]  # each person's frames to enrol from, and stills
 
 
-def simulated(people: int) -> Faces:
-    """Each is enrolled from five frames of a head turn, and then seen in five stills.
+def filmed(people: int) -> Filmed:
+    """Five frames of a head turn, and five stills, of people whom no network was trained on.
 
-    The stills come from another camera, from up to full profile, and at times with other hair or
-    glasses. No network was trained on these people's shapes or textures.
+    The stills come from other cameras, from up to full profile, and at times with other hair or
+    glasses.
     """
-    finder, enrolled, probes, missed = DepthFinder(), [], [], []
-    for i in range(people):
-        seed = _FIRST + i
+    everyone = []
+    for seed in range(_FIRST, _FIRST + people):
         who = person(seed)
         turning = scenes.film(scenes.head_turn(who, seed, frames=5), seed)
-        enrolled.append(found((shot.frame for shot in turning), finder))
         _, *stills = views_of(who, np.random.default_rng(seed))
-        samples = found((still.frame() for still in stills), finder)
-        probes += [(i, [sample]) for sample in samples]
-        missed += [i] * (len(stills) - len(samples))
-    return Faces(f"{people} simulated people", enrolled, probes, tuple(missed))
+        everyone.append(([shot.frame for shot in turning], [still.frame() for still in stills]))
+    return everyone
 
 
-def figures(method: str, faces: Faces) -> tuple[float, float, int]:
-    """Rank-1 and recall, in which a missed face counts as wrong, and the wrong names."""
+def simulated(people: Filmed, method: str, lit: bool = True) -> Metrics:
+    def seen(frames: list[Frame]) -> list[Frame]:
+        return frames if lit else [replace(frame, intensity=None) for frame in frames]
+
     with Gallery.in_memory() as gallery:
-        for i, samples in enumerate(faces.enrolled):
-            if samples:
+        pipeline, trials = Pipeline(gallery, Config(method=method)), []
+        for i, (turning, _) in enumerate(people):
+            if samples := found(seen(turning), pipeline.finder):
                 gallery.add(str(i), samples)
-        pipeline = Pipeline(gallery, Config(method=method))
-        first = named = wrong = 0
-        for i, looks in faces.probes:
-            candidates = pipeline.match(looks)
-            right = bool(candidates) and candidates[0].name == str(i)
-            verdict = decide(candidates, len(pipeline.people), pipeline.config.decision)
-            said = verdict.status is Status.RECOGNIZED
-            first, named = first + right, named + (said and right)
-            wrong += said and not right
-    enrolled = np.count_nonzero(faces.truth < len(faces.enrolled))
-    return first / enrolled, named / enrolled, wrong
+        for i, (_, stills) in enumerate(people):
+            trials += run_trials(pipeline, seen(stills), Kind.ENROLLED, str(i), str(i), stills=True)
+    return measure(trials)
 
 
-def show(methods: Sequence[str], sets: Sequence[Faces]) -> None:
-    print(f"| rank-1 / recall; wrong names | {' | '.join(f'`{m}`' for m in methods)} |")
+def kinect2(method: str, lit: bool = True) -> Metrics:
+    config = Config(method=method, sensor={} if lit else {"intensity": "ignore"})
+    return measure(evaluate(read_dataset(DATA / "kinect2"), config, stills=True, sizes=()).trials)
+
+
+def show(methods: Sequence[str], sets: dict[str, Callable[[str, bool], Metrics]]) -> None:
+    print(f"| found / rank-1 / recall; wrong names | {' | '.join(f'`{m}`' for m in methods)} |")
     print(f"|{'---|' * (len(methods) + 1)}")
-    for faces in sets:
-        for title, each in ((faces.name, faces), (f"{faces.name}, no intensity", faces.unlit())):
-            cells = (
-                f"{100 * first:.1f} / {100 * named:.1f}; {wrong} of {len(each.truth)}"
-                for first, named, wrong in (figures(method, each) for method in methods)
-            )
-            print(f"| {title} | {' | '.join(cells)} |", flush=True)
+    for name, run in sets.items():
+        for title, lit in ((name, True), (f"{name}, depth only", False)):
+            print(f"| {title} | {' | '.join(_cell(run(m, lit)) for m in methods)} |", flush=True)
+
+
+def _cell(m: Metrics) -> str:
+    rates = " / ".join(f"{100 * (rate or 0):.1f}" for rate in (m.found, m.rank1, m.recall))
+    return f"{rates}; {m.wrong_names} of {m.enrolled + m.strangers}"
 
 
 def main() -> None:
@@ -78,7 +81,8 @@ def main() -> None:
     parser.add_argument("methods", nargs="*", metavar="METHOD", help=", ".join(METHODS))
     parser.add_argument("--people", type=int, default=100)
     args = parser.parse_args()
-    show(args.methods or METHODS, [simulated(args.people), real("kinect2", DepthFinder())])
+    unseen = partial(simulated, filmed(args.people))
+    show(args.methods or METHODS, {f"{args.people} simulated people": unseen, "`kinect2`": kinect2})
 
 
 if __name__ == "__main__":

@@ -7,20 +7,18 @@ import numpy as np
 import pytest
 
 from face3d import models
-from face3d.config import Config
 from face3d.errors import Face3dError
 from face3d.face import Status
 from face3d.frame import Sample
-from face3d.gallery.store import Gallery
 from face3d.io.sources import read_frames
 from face3d.matching.colored_icp import ColoredIcp
 from face3d.matching.registration_method import Look, representatives
 from face3d.matching.thesis_samples import spread_over
 from face3d.matching.thesis_settings import ThesisSettings
 from face3d.onnx_graph import Graph
-from face3d.pipeline import Pipeline
 from face3d.registration.rigid import view_angles
-from tests.people import enrol, names, recorded, without_intensity
+from tests.matching.helpers import pipeline_of, said, unlit
+from tests.people import enrol, recorded, without_intensity
 
 REGISTERING = ["colored_icp", "projection_25d"]
 METHODS = [*REGISTERING, "embedding_svm"]
@@ -35,22 +33,6 @@ def known(demo_samples):
 def arriving(demo):
     """The end of each walk-up."""
     return {name: recorded(demo, f"probe/{name}")[-8:] for name in ("ada", "ben", "stranger")}
-
-
-def pipeline_of(method, people, **settings):
-    gallery = Gallery.in_memory()
-    for name, samples in people.items():
-        gallery.add(name, samples)
-    return Pipeline(gallery, Config(method=method, **settings))
-
-
-def unlit(sample):
-    return Sample(replace(sample.frame, intensity=None), sample.pose)
-
-
-def said(pipeline, frames):
-    pipeline.reset()
-    return set(names(pipeline, frames)) - {None}
 
 
 @pytest.mark.parametrize("method", METHODS)
