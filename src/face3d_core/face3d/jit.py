@@ -18,7 +18,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _digests: dict[str, str] = {}  # by module
 
 
-class _LightCache(FunctionCache):
+class _LightCache(FunctionCache):  # type: ignore[misc]
     """numba's own loads its whole compiler, and scipy, before it reads finished code.
 
     That is 45 MB and a third of a second. An array's `max`, `mean`, `argmax` and the like bring
@@ -27,7 +27,7 @@ class _LightCache(FunctionCache):
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         _name_runtime_symbols()
-        return self._load_overload(sig, target_context)  # type: ignore[no-untyped-call]
+        return self._load_overload(sig, target_context)
 
 
 @cache
@@ -67,7 +67,7 @@ def kernel(function: Function) -> Function:
         # numba reads its setting when a cache is made; other users of numba keep theirs.
         theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
         try:
-            compiled._cache = _LightCache(function)  # type: ignore[no-untyped-call]
+            compiled._cache = _LightCache(function)
         finally:
             numba.config.CACHE_DIR = theirs
     return cast(Function, compiled)
