@@ -37,7 +37,8 @@ from training.photo_faces import kept, london, out_of_focus, simulated
 from training.scoring import Case, calibrate
 
 METHOD = Fused(EmbeddingSettings())
-_SPARE = {"clear photos": 0.5, "rough photos": 0.5, "colour": 1.0, "rebuilt": 1.5}
+_SPARE = {"colour": 1.0, "rebuilt": 1.5}  # these have only simulated people to learn from
+_FEWEST_PAIRS = 200  # a set that has fewer for a table cannot be split into folds
 _LACKS = (), (HAS_EMBEDDING,), (HAS_EMBEDDING, HAS_DESCRIPTOR)
 
 
@@ -111,12 +112,10 @@ def cases(each: Measured, company: Array) -> Iterator[tuple[str, list[str], Case
                             )
                         tables[table][row, column], names[table] = [*terms.values()], [*terms]
         for table, terms in tables.items():
-            spare = _SPARE[table.partition(",")[0]]
-            yield (
-                table,
-                names[table],
-                Case(each.name + label, each.truth, terms, size, not label, spare=spare),
-            )
+            spare = _SPARE.get(table.partition(",")[0], 0.5)
+            case = Case(each.name + label, each.truth, terms, size, not label, spare=spare)
+            if np.isfinite(terms[..., 0]).sum() >= _FEWEST_PAIRS:
+                yield table, names[table], case
 
 
 def album_tables(sets: list[Measured]) -> dict[str, dict[str, float]]:

@@ -11,11 +11,13 @@ from face3d.frame import Array, Sample
 from face3d.matching.embedding_settings import EmbeddingSettings
 from face3d.matching.fused import calibrated_embedder
 from face3d.matching.photo_look import PhotoLook, photo_look
-from face3d.matching.photo_score import album_terms, best_cues, pair_with
+from face3d.matching.photo_score import Pairing, album_terms, best_cues, pair_with
 
 logger = logging.getLogger(__name__)
 
-_AGREES = -1.0  # photos that were handed in together start with that much credit
+# The score at which two photos agree. A profile seldom scores much against another view, nor does
+# any photo without the embedding.
+_AGREES, _WEAKLY_AGREES = 1.5, 0.3
 _NEAR = 0.35  # radians; a pair of views that is this much further apart counts e times less
 
 
@@ -42,8 +44,7 @@ def largest_group(looks: Sequence[PhotoLook]) -> list[int]:
     scores, shares = np.zeros((2, len(looks), len(looks)))
     for a, b in combinations(range(len(looks)), 2):
         pairing = pair_with(looks[a], [looks[b]])
-        ways = album_terms(looks[a], pairing)
-        scores[a, b] = scores[b, a] = sum(best_cues(ways).values()) if ways else -10.0
+        scores[a, b] = scores[b, a] = _lead(looks[a], pairing)
         shares[a, b] = shares[b, a] = np.exp(-pairing.angle / _NEAR)
     members = np.eye(len(looks))  # groups x looks
     while len(members) > 1:
@@ -52,8 +53,17 @@ def largest_group(looks: Sequence[PhotoLook]) -> list[int]:
         )
         np.fill_diagonal(agreement, -np.inf)
         first, second = np.unravel_index(agreement.argmax(), agreement.shape)
-        if agreement[first, second] < _AGREES:
+        if agreement[first, second] < 0:
             break
         members[first] += members[second]
         members = np.delete(members, second, axis=0)
     return [int(i) for i in np.flatnonzero(max(members, key=np.sum))]
+
+
+def _lead(look: PhotoLook, pairing: Pairing) -> float:
+    """Above 0 if the two agree."""
+    if not (ways := album_terms(look, pairing)):
+        return -_AGREES
+    cues = best_cues(ways)
+    weak = pairing.kind == "profile" or "embedding" not in cues
+    return sum(cues.values()) - (_WEAKLY_AGREES if weak else _AGREES)

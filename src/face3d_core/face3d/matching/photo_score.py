@@ -22,7 +22,7 @@ Ways = list[tuple[str, Terms]]
 _USUAL_TEXTURE = 0.3  # the likeness of two people's skin
 _ENOUGH_PATCHES = 20
 _SHARP, _CLEAR, _BLURRED = 1.1, 1.85, 2.3
-_SAME_VIEW = math.cos(math.radians(25))
+_SAME_VIEW, _PROFILE = math.cos(math.radians(25)), math.cos(math.radians(63))
 _ABOUT_THE_GALLERY = ("crowd", "strain", "lone")
 
 
@@ -33,7 +33,7 @@ class Pairing:
     place: int  # among the person's photos
     signature: Array
     angle: float
-    kind: str  # "clear" if both are sharp and from much the same view, or else "rough"
+    kind: str  # "clear": both sharp, and from much the same view; or else "profile" or "rough"
     texture: float
     terms: Terms  # for the conditions
 
@@ -58,11 +58,13 @@ def pair_with(look: PhotoLook, photos: Sequence[PhotoLook]) -> Pairing:
         "both_blurred": float(less),
     }
     angle = math.acos(min(max(float(cosines.max()), -1.0), 1.0))
+    side = min(look.view[2], nearest.view[2]) < _PROFILE
+    kind = "clear" if clear else "profile" if side else "rough"
     return Pairing(
         int(cosines.argmax()),
         nearest.signature,
         angle,
-        "clear" if clear else "rough",
+        kind,
         texture,
         terms,
     )
