@@ -35,7 +35,7 @@ class CameraTopics:
         self._subscriptions: list[Any] = []
         self._trouble: str | None = None
         self._well_at = time.monotonic()
-        node.every(0.5, self._look)
+        node.every(0.5, self.look)
 
     @property
     def problem(self) -> str | None:
@@ -59,7 +59,8 @@ class CameraTopics:
             )
             self._subscriptions.append(subscription)
 
-    def _look(self) -> None:
+    def look(self) -> None:
+        """Twice a second by itself."""
         offered = self._offered()
         try:
             sensor = choose_topics(offered, self._sensor)

@@ -39,6 +39,7 @@ class FrameInput:
         self._newest = Mailbox[tuple[Capture, Decoder, float]]()
         self._pairer: Pairer | None = None
         self._topics = CameraTopics(node, sensor, self._subscribe)
+        self._topics.look()  # discovery has had the whole warm-up
 
     @property
     def dropped(self) -> int:

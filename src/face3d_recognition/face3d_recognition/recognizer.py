@@ -11,6 +11,7 @@ from face3d.config import dotted, settings_yaml
 from face3d.errors import Face3dError
 from face3d.face import Face
 from face3d.gallery.store import Gallery
+from face3d.memory import share_one_heap
 from face3d.pipeline import Pipeline
 from face3d.refresh import Refresher
 from face3d.settings import Settings
@@ -143,4 +144,5 @@ class Recognizer(Face3dNode):
 
 
 def main() -> int:
+    share_one_heap()
     return run(Recognizer)
