@@ -11,6 +11,7 @@ from face3d.detection.finder import Finder
 from face3d.frame import Array, Frame
 from face3d.liveness import measure_relief
 from face3d.matching.appearance import Appearance, appearance
+from face3d.matching.pattern import infrared_pattern, likeness
 from face3d.photos.settings import PhotoSettings
 from face3d.registration.align import align
 from face3d.registration.mean_face import refine, sample_at
@@ -24,6 +25,7 @@ _WALK = 2.0  # metres a second that an unseen face may have moved
 _NEAREST = 0.12  # metres; a pose that ends nearer has run away
 # One face's descriptors in frames that follow each other are at least this alike, by pixel size.
 _PIXELS, _LIKENESS = (0.004, 0.005, 0.007), (0.88, 0.8, 0.62)
+_SAME_PATTERN = 0.75  # the same, for their skin in colour
 _OTHER_FACE = 0.25  # less alike than that
 
 
@@ -172,5 +174,9 @@ def _change(track: Track, sighting: Sighting, look: Appearance | None) -> float:
         return math.inf if sighting.relief.flat and track.look is not None else 0.0
     if track.look is None:
         return math.inf if track.sighting.relief.flat else 0.0
+    if sighting.sample.is_photo:
+        # On the mean face's depth, two people's descriptors are too much alike.
+        before, now = (infrared_pattern([each.sample]) for each in (track.sighting, sighting))
+        return _SAME_PATTERN - likeness(before, now)[0]
     usual = np.interp(sighting.sample.pixel_size, _PIXELS, _LIKENESS)
     return float(usual - track.look.descriptor @ look.descriptor)
