@@ -57,6 +57,12 @@ def test_says_why_no_photo_is_usable(photo):
         one_persons_faces([shrunk_by(photo(0, "front"), 0.17)], Config())
 
 
+def test_a_face_that_is_upside_down_is_not_enrolled(photo):
+    front = photo(0, "front")
+    with pytest.raises(Face3dError, match="no face"):
+        one_persons_faces([replace(front, colour=front.colour[::-1, ::-1].copy())], Config())
+
+
 def test_of_many_photos_every_view_stays(photo, monkeypatch):
     monkeypatch.setattr(selection, "MOST_KEPT", 4)
     frames = [photo(4, view) for view in (*VIEWS[:3], *["front"] * 5)]

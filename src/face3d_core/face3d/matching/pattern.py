@@ -58,7 +58,7 @@ def likeness(a: Array, b: Array, shift: int = 2) -> tuple[float, float]:
 
 @kernel
 def _product(a: Array, b: Array) -> float:
-    total = 0
+    total = np.int32(0)
     for y in range(_PATCH):
         for x in range(_PATCH):
             total += np.int32(a[y, x]) * np.int32(b[y, x])

@@ -22,7 +22,9 @@ with np.load(weights.FOLDER / "landmarks.npz") as _file:
 
 _BOX_TO_WINDOW = 1.25  # a detector's box reaches from the forehead to the chin
 _NEAREST = 0.1  # metres
-_MOST_SPREAD = 0.012  # metres; the network is less sure than that of anything but a face
+# Metres, in profile and from the front. The network is less sure of a face that is upside down, or
+# of no face.
+_MOST_SPREAD = 0.004, 0.0028
 
 
 def locate(frame: Frame, box: tuple[float, float, float, float]) -> PhotoFace | None:
@@ -44,7 +46,8 @@ def follow(frame: Frame, pose: Array) -> PhotoFace | None:
     (points, spread), (others, theirs) = _look(frame, view), _look(frame, mirrored)
     points, spread = (points + others[MIRROR]) / 2, (spread + theirs[MIRROR]) / 2
     pose = _pose(lens, points, spread)
-    if not (np.median(spread) * pose[2, 3] / lens.fx < _MOST_SPREAD and pose[2, 3] > _NEAREST):
+    most = np.interp(Sample(frame, pose).view[2], (0.3, 0.8), _MOST_SPREAD)
+    if not (np.median(spread) * pose[2, 3] / lens.fx < most and pose[2, 3] > _NEAREST):
         return None
     crop = frame.crop(head_box(lens, pose))
     shift = crop.camera.cx - lens.cx, crop.camera.cy - lens.cy
