@@ -78,12 +78,13 @@ class NearestNeighbour(ABC):
 
     def nearest(self, probe: Array, look: Sample, template: Template) -> Neighbour | None:
         """Among the person's samples from the same kind of camera as `look`, if there are any."""
-        shared = template["embeddings"].any(axis=2) & probe.any(axis=1)  # samples x cues
+        # Samples x cues.
+        shared = np.asarray(template["embeddings"].any(axis=2) & probe.any(axis=1))
         if (alike := shared & (template["photos"] == look.is_photo)[:, None]).any():
             shared = alike
         if not shared.any():
             return None
-        cue = int(shared.any(axis=0).argmax())
+        cue = int(shared.nonzero()[1].min())
         rows = np.flatnonzero(shared[:, cue])
         theirs = template["embeddings"][rows, cue]
         row = rows[(theirs @ probe[cue]).argmax()]
