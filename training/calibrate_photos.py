@@ -37,7 +37,9 @@ from training.photo_faces import kept, london, out_of_focus, simulated
 from training.scoring import Case, calibrate
 
 METHOD = Fused(EmbeddingSettings())
-_SPARE = {"colour": 1.0, "rebuilt": 1.5}  # these have only simulated people to learn from
+# How far the likeliest stranger stays below the threshold. Between photos it is furthest, because
+# the 25 real people there hold few look-alikes.
+_SPARE, _SPARE_BETWEEN_PHOTOS = {"colour": 1.0, "rebuilt": 1.5}, 2.5
 _FEWEST_PAIRS = 200  # a set that has fewer for a table cannot be split into folds
 _LACKS = (), (HAS_EMBEDDING,), (HAS_EMBEDDING, HAS_DESCRIPTOR)
 
@@ -112,7 +114,7 @@ def cases(each: Measured, company: Array) -> Iterator[tuple[str, list[str], Case
                             )
                         tables[table][row, column], names[table] = [*terms.values()], [*terms]
         for table, terms in tables.items():
-            spare = _SPARE.get(table.partition(",")[0], 0.5)
+            spare = _SPARE.get(table.partition(",")[0], _SPARE_BETWEEN_PHOTOS)
             case = Case(each.name + label, each.truth, terms, size, not label, spare=spare)
             if np.isfinite(terms[..., 0]).sum() >= _FEWEST_PAIRS:
                 yield table, names[table], case
