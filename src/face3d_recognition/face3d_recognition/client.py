@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import rclpy
+from diagnostic_msgs.msg import DiagnosticArray
 from rcl_interfaces.srv import SetParameters
 from rclpy.action import ActionClient
 from rclpy.executors import SingleThreadedExecutor
@@ -49,6 +50,8 @@ class Client:
         )
         self._services: dict[str, Any] = {}
         self._action: Any = None
+        self._health: Any = None  # a subscription
+        self._playing = False  # as the driver last said
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
         self._thread = threading.Thread(target=self._executor.spin, daemon=True)
@@ -107,15 +110,25 @@ class Client:
     def watch(self, source: Path, results: list[Any]) -> list[Any]:
         """Play `source` to its end, and return the part of `results` that answers it."""
         first, frames = len(results), read_frames(source).count
+        self._health = self._health or self.node.create_subscription(
+            DiagnosticArray, "/diagnostics", self._note_driver, 100
+        )
         self.play(source)
         self.wait(lambda: len(results) > first, f"an answer to {source}")
         count, changed = first, time.monotonic()
-        # If a frame was skipped, only the silence after the last one tells that it is over.
-        while count < first + frames and time.monotonic() - changed < _SILENCE:
+        while count < first + frames:
             if count != len(results):
                 count, changed = len(results), time.monotonic()
+            # If a frame was skipped, only silence tells that it is over; but a stall is silent too.
+            if time.monotonic() - changed > (self.patience if self._playing else _SILENCE):
+                break
             time.sleep(0.1)
         return results[first:]
+
+    def _note_driver(self, report: Any) -> None:
+        for status in report.status:
+            if f"/{status.name}" == self.node.resolve_topic_name("tof_driver"):
+                self._playing = status.message == "playing"
 
     def guide(self, on_hint: Callable[[Any], object], **fields: Any) -> Any:
         """Start a guided enrolment, and return its goal handle."""

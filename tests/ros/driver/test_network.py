@@ -11,7 +11,7 @@ from std_msgs.msg import String
 
 from face3d_driver.ros.network import environment
 
-OWN_NETWORK = ("unshare", "--map-root-user", "--net")
+OWN_NETWORK = ("unshare", "--map-root-user", "--net", "--mount")
 
 
 def test_local_overrules_what_would_open_a_node():
@@ -64,19 +64,8 @@ def test_any_other_node_takes_a_small_segment_and_binds_loopback_too(ros):
 
 @pytest.mark.parametrize("network", ["local", "subnet"])
 def test_what_a_viewer_on_another_host_gets(network, gallery, demo):
-    probe = [
-        *OWN_NETWORK,
-        "ip",
-        "link",
-        "add",
-        "name",
-        "one",
-        "type",
-        "veth",
-        "peer",
-        "name",
-        "two",
-    ]
+    steps = "ip link add name one type veth peer name two && mount -t tmpfs tmpfs /dev/shm"
+    probe = [*OWN_NETWORK, "sh", "-c", steps]
     try:
         subprocess.run(probe, check=True, capture_output=True)
     except (OSError, subprocess.CalledProcessError):
@@ -87,7 +76,7 @@ def test_what_a_viewer_on_another_host_gets(network, gallery, demo):
     env = os.environ | {"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET"}
     del env["FACE3D_NETWORK"]
     done = subprocess.run(command, env=env, stdout=subprocess.PIPE, timeout=400, check=True)
-    seen = json.loads(done.stdout.splitlines()[-1])
+    seen = json.loads(next(line for line in done.stdout.splitlines() if line.startswith(b"{")))
     print(seen)
     if network == "local":
         assert seen["viewer"] == {"clouds": [], "nodes": [], "services": []}

@@ -1,4 +1,4 @@
-"""A robot and a viewer in two linked network namespaces. Run it under `unshare -rn`."""
+"""A robot and a viewer in two linked network namespaces. Run it under `unshare -rnm`."""
 
 import json
 import os
@@ -23,6 +23,8 @@ def robot(network, gallery, source):
     from face3d_recognition.client import Client
 
     ip("link set lo up")
+    # A claim on a domain holds in one network namespace, but shared memory would reach across.
+    subprocess.run(["mount", "-t", "tmpfs", "tmpfs", "/dev/shm"], check=True)
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     # A stock ROS on a laptop, which has been told the robot's address.
     env = {key: value for key, value in os.environ.items() if "PROFILES" not in key}
@@ -47,7 +49,8 @@ def robot(network, gallery, source):
                 before = len(client.watch(Path(source), results))
                 laptop.stdin.write("playing\n")
                 laptop.stdin.flush()
-                seen = json.loads(laptop.stdout.readline())
+                # Fast DDS logs to standard output.
+                seen = json.loads(next(line for line in laptop.stdout if line.startswith("{")))
                 laptop.send_signal(signal.SIGSTOP)
                 client.play("")
                 time.sleep(0.5)
