@@ -94,7 +94,7 @@ def run_nodes(gallery: Path, day: Day, others: Mapping[str, dict] | None = None)
     )
 
 
-def first_result(gallery: Path, day: Day, starts: int = 3) -> list[float]:
+def first_result(gallery: Path, day: Day, starts: int = 6) -> list[float]:
     """Seconds from each start of the recogniser to its first result, while the driver runs."""
     took = []
     with (
@@ -115,6 +115,9 @@ def first_result(gallery: Path, day: Day, starts: int = 3) -> list[float]:
             first = client.wait(lambda start=start: [t for t in answers if t > start], "a result")
             took.append(first[0] - start)
             nodes.stop(process)
+            time.sleep(
+                1.0
+            )  # no frame reaches a successor until about 2 s after its forerunner ends
     return took
 
 
@@ -123,9 +126,11 @@ def rows() -> Iterator[Row]:
     visits = list(zip(people.walk_ups(), names, strict=True))
     day = comings_and_goings(visits, 30 * RATE)
     first, *later = first_result(people.gallery_file(), day[: people.FRAMES])
-    note = f"by the clock; the run before took {first:.1f} s"
+    note = (
+        f"by the clock; the median of five, the worst {max(later):.1f} s, the first {first:.1f} s"
+    )
     yield Row(
-        "the recogniser's start to its first result", min(later), note=note, limit=2, unit="s"
+        "the recogniser's start to its first result", np.median(later), note=note, limit=2, unit="s"
     )
     few = run_nodes(people.gallery_file(), day)
     yield Row(

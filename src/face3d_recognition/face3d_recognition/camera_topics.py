@@ -35,7 +35,8 @@ class CameraTopics:
         self._subscriptions: list[Any] = []
         self._trouble: str | None = None
         self._well_at = time.monotonic()
-        node.every(0.5, self.look)
+        self._ticks = 0
+        node.every(0.1, self._tick)
 
     @property
     def problem(self) -> str | None:
@@ -60,7 +61,6 @@ class CameraTopics:
             self._subscriptions.append(subscription)
 
     def look(self) -> None:
-        """Twice a second by itself."""
         offered = self._offered()
         try:
             sensor = choose_topics(offered, self._sensor)
@@ -75,6 +75,12 @@ class CameraTopics:
             self._chosen = chosen
             self._node.get_logger().info(f"reading {', '.join(types)}")
             self._on_change(sensor, types)
+
+    def _tick(self) -> None:
+        """Twice a second is enough, once there is a camera."""
+        self._ticks += 1
+        if self._chosen is None or self._ticks % 5 == 0:
+            self.look()
 
     def _offered(self) -> dict[str, str]:
         """The published topics that may be this node's camera, with their types."""
