@@ -73,28 +73,30 @@ class View:
 
     def rows(
         self,
-        at: Array,
+        chosen: Array,
         directions: Array,
         residuals: Array,
         weights: Array,
         lit: tuple[Array, Array] | None = None,
     ) -> Rows:
-        """For residuals that grow as the vertices `at` move along `directions` in the picture.
+        """For residuals that grow as the vertices `chosen` move along `directions` in the picture.
 
         `lit` gives their slopes by each vertex's normal and by the light, if they have any.
         """
-        by_point, by_pose = slopes(self.lens, self.pose, self.vertices[at], directions)
+        by_point, by_pose = slopes(self.lens, self.pose, self.vertices[chosen], directions)
         shapes, moods = self.basis.shapes.shape[2], len(self.expression)
-        table = np.zeros((len(at), shapes + 1 + self.size), np.float32)
+        table = np.zeros((len(chosen), shapes + 1 + self.size), np.float32)
         by_point = by_point.astype(np.float32)
-        _add_products(self.basis.shapes, at, by_point, table, 0)
+        _add_products(self.basis.shapes, chosen, by_point, table, 0)
         table[:, shapes], table[:, shapes + 1 : shapes + 1 + POSE] = (
             by_pose[:, POSE],
             by_pose[:, :POSE],
         )
-        _add_products(self.basis.expressions, at, by_point, table, table.shape[1] - LIGHT - moods)
+        _add_products(
+            self.basis.expressions, chosen, by_point, table, table.shape[1] - LIGHT - moods
+        )
         if lit is not None:
-            _add_products(self.basis.tilts, at, lit[0].astype(np.float32), table, 0)
+            _add_products(self.basis.tilts, chosen, lit[0].astype(np.float32), table, 0)
             table[:, -LIGHT:] = lit[1]
         return Rows(residuals, weights, table)
 
@@ -113,9 +115,11 @@ def at(image: Array, pixels: Array, outside: float | None = None) -> Array:
 
 
 @kernel
-def _add_products(offsets: Array, at: Array, directions: Array, table: Array, first: int) -> None:
-    for row in range(len(at)):
-        modes, (x, y, z) = offsets[at[row]], directions[row]
+def _add_products(
+    offsets: Array, chosen: Array, directions: Array, table: Array, first: int
+) -> None:
+    for row in range(len(chosen)):
+        modes, (x, y, z) = offsets[chosen[row]], directions[row]
         out = table[row, first : first + modes.shape[1]]
         for m in range(len(out)):
             out[m] += x * modes[0, m] + y * modes[1, m] + z * modes[2, m]
