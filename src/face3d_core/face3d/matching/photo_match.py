@@ -14,6 +14,9 @@ from face3d.matching.people import People
 from face3d.matching.photo_look import PhotoLook, packed, photo_look, unpacked
 from face3d.matching.photo_score import best_cues, colour_terms, pair_with, photo_terms, tof_terms
 
+# A face that was rebuilt from few photos is nearer the mean one, and strangers fit it better. They
+# are too rare to calibrate on, so each missing photo costs a set part of the score.
+_ENOUGH_PHOTOS, _PHOTO_SHORT = 5, 0.5
 _SHORTLIST = 64  # a profile is less like its person's descriptor than a ToF frame is
 
 
@@ -41,6 +44,7 @@ def match_rebuilt(
         person, (place, angle) = template["descriptor"], nearest_view(template, looks[-1])
         texture = likeness(pattern, template["pattern"])[0]
         cues = best_cues(tof_terms(probe, person, people.total - person, angle, texture))
+        cues["conditions"] -= _PHOTO_SHORT * max(_ENOUGH_PHOTOS - len(template["views"]), 0)
         found.append(Candidate(name, sum(cues.values()), cues, people.sample_ids(name)[place]))
     return found
 
