@@ -50,13 +50,18 @@ load_env() {
     set -u
 }
 
-# Two of the models for photos come with the public test data, where that is there.
+# Some models come with the public test data, where that is there. The default network is fetched
+# otherwise; without it, the library goes on with dlib's.
 link_models() {
     local file data=${FACE3D_DATA:-../shared/data} models=$venv/share/face3d/models
     mkdir -p "$models"
-    for file in "$data"/{yunet/yunet_n_dynamic.onnx,ict_facekit/ict_facekit.npz}; do
+    for file in "$data"/{yunet/yunet_n_dynamic.onnx,ict_facekit/ict_facekit.npz,esp_face/*.espdl}; do
         [ ! -f "$file" ] || ln -sf "$(realpath "$file")" "$models"
     done
+    if ! compgen -G "$models/*mbf*.espdl" >/dev/null && [ ! -e "$venv/mbf_tried" ]; then
+        touch "$venv/mbf_tried"
+        FACE3D_MODELS=$models face3d models fetch mbf || echo "Going on with dlib's face embedding"
+    fi
 }
 
 ros=$(find_ros)

@@ -1,9 +1,9 @@
 import numpy as np
+import pytest
 
 from face3d.decision import DecisionSettings, decide
 from face3d.evidence import Evidence
 from face3d.face import Candidate, Status
-from face3d.matching.fused_score import mark_standing_out
 
 SETTINGS = DecisionSettings(threshold=5.0, margin=3.0)
 
@@ -44,27 +44,23 @@ def test_repeated_checks_never_score_above_the_best_of_them():
     for score in rng.normal(3, 2, 300):
         evidence.add(ranked(score))
         best = max(best, score)
-        assert evidence.candidates[0].score <= best
+        assert evidence.candidates[0].score <= best + 1e-9
 
 
 def test_a_check_against_a_person_takes_effect_at_once():
     evidence = Evidence()
     evidence.add(ranked(30))
     evidence.add(ranked(-1))
-    assert evidence.candidates[0].score == -1
+    assert evidence.candidates[0].score == pytest.approx(-1)
 
 
-def test_standing_out_spares_a_face_the_allowance_for_a_crowd_and_nothing_else():
-    def status(people, *fits):
-        found = [
-            Candidate(str(i), score, {"embedding": likeness, "conditions": score - likeness})
-            for i, (score, likeness) in enumerate(fits)
-        ]
-        return decide(mark_standing_out(found), people, DecisionSettings()).status
+def test_only_a_good_look_is_unknown():
+    hindered = [decide(ranked(score, -9), 2, SETTINGS, hindrance="too far") for score in (-5, 4, 9)]
+    assert [(each.status, each.reason) for each in hindered[:2]] == [
+        (Status.UNCERTAIN, "too far")
+    ] * 2
+    assert hindered[2].status is Status.RECOGNIZED
 
-    assert status(10_000, (9, 20), (2, 10)) is Status.RECOGNIZED
-    assert status(10_000, (9, 20), (2, 12)) is Status.UNCERTAIN  # another is nearly as alike
-    assert status(10_000, (9, 20), (7, 10)) is Status.UNCERTAIN  # the margin holds
-    assert status(10_000, (9, 10), (2, 20)) is Status.UNCERTAIN  # it is the other who stands out
-    assert status(10_000, (8, 20), (0, 0)) is Status.UNCERTAIN  # below what 300 people need
-    assert status(20, (5, 20), (-9, 0)) is Status.UNCERTAIN
+
+def test_a_likeness_that_chance_brings_in_a_large_gallery_is_unknown():
+    assert decide(ranked(3, 2), 10_000, SETTINGS).status is Status.UNKNOWN

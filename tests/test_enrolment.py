@@ -1,4 +1,5 @@
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from face3d.enrolment import Enrolment, enrol_samples
 from face3d.errors import Face3dError
 from face3d.face import Status
+from face3d.frame import Sample
 from face3d.hints import Hint
 from face3d.refresh import LABEL, Refresher
 from face3d.registration.rigid import view_angles
@@ -71,13 +73,36 @@ def test_a_name_takes_more_samples_only_of_its_own_face(demo, demo_pipeline):
     before = demo_pipeline.gallery.counts()["ada"]
     added = enrol(demo_pipeline, "ADA", recorded(demo, "probe/ada")[-10:])
     with pytest.raises(Face3dError, match="does not agree"):
-        enrol(demo_pipeline, "ada", recorded(demo, "probe/stranger")[-10:], force=True)
+        enrol(demo_pipeline, "ada", recorded(demo, "probe/stranger")[-10:])
     assert demo_pipeline.gallery.counts()["ada"] == before + added
 
 
-def test_replacing_gives_a_name_to_another_face(demo, demo_pipeline):
+def test_force_adds_a_look_that_is_matched_apart(demo, demo_pipeline, caplog):
+    own, other = recorded(demo, "probe/ada")[-1], recorded(demo, "probe/stranger")
+    (before,) = demo_pipeline.process_still(own)
+    enrol(demo_pipeline, "ada", other[-15:-5], force=True)
+    assert "kept as another look" in caplog.text
+    first, second = (demo_pipeline.process_still(frame)[0] for frame in (own, other[-1]))
+    assert (first.name, second.name) == ("ada", "ada")
+    assert first.candidates[0].score == pytest.approx(
+        before.candidates[0].score - np.log(2), abs=0.1
+    )
+
+
+def test_a_thin_enrolment_says_so(demo, caplog):
+    frames = recorded(demo, "enroll/ada")
+    enrol(new_pipeline(), "ada", frames)
+    assert not caplog.messages
+    enrol(new_pipeline(), "ada", frames[:1])
+    assert "thin" in caplog.text
+
+
+def test_replacing_gives_a_name_to_another_face(demo, demo_pipeline, caplog):
+    enrol(demo_pipeline, "ada", recorded(demo, "enroll/ada"), replace=True)
+    assert not caplog.messages
     frames = recorded(demo, "probe/stranger")
     enrol(demo_pipeline, "ada", frames[-15:-5], replace=True)
+    assert "was a different one" in caplog.text
     assert names(demo_pipeline, frames[-1:]) == ["ada"]
     assert set(names(demo_pipeline, recorded(demo, "probe/ada"))) == {None}
 
@@ -114,3 +139,12 @@ def test_a_model_is_refreshed_only_from_its_own_face_and_only_when_due(demo, dem
     for _ in range(11):
         refreshed("probe/ada", Refresher(demo_pipeline, period=0))
     assert demo_pipeline.gallery.counts()["ada"] == enrolled + 10
+
+
+def test_a_refreshed_sample_never_vouches_for_the_next(demo, demo_pipeline):
+    frames, gallery = recorded(demo, "probe/stranger"), demo_pipeline.gallery
+    slipped_in = demo_pipeline.process_still(frames[-2])[0].sample
+    gallery.add("ada", [Sample(replace(slipped_in.frame, label=LABEL), slipped_in.pose)])
+    before, faces = gallery.revision, demo_pipeline.process_still(frames[-1])
+    Refresher(demo_pipeline, period=0).offer(faces)
+    assert (faces[0].name, gallery.revision) == ("ada", before)

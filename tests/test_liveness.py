@@ -1,7 +1,9 @@
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
+from scipy.spatial import ConvexHull
 
 from face3d.face import Status
 from face3d.liveness import measure_relief
@@ -54,3 +56,22 @@ def test_too_little_depth_fails_closed(demo, demo_pipeline, kept):
     relief = measure_relief(sparse, face.sample.pose)
     assert not (relief.real or relief.flat)
     assert all(face.status is Status.UNCERTAIN for face in demo_pipeline.process(sparse))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_picture_draped_over_a_head_is_never_named(demo_pipeline, demo_samples, seed):
+    look = sorted(demo_samples["ada"], key=lambda look: -look.view[2])[2 * seed]
+    frame, nose = look.frame, look.pose[:3, 3]
+    depth = cv2.medianBlur(
+        np.where(frame.depth > 0, frame.depth, 9).clip(0, nose[2] + 0.12).astype("f4"), 3
+    )
+    x, y, _ = np.moveaxis(replace(frame, depth=np.full_like(depth, nose[2])).points() - nose, 2, 0)
+    under = (np.abs(x) < 0.075) & (np.abs(y) < 0.09)
+    planes = ConvexHull(np.column_stack([x[under], y[under], depth[under]])).equations
+    a, b, c, d = planes[planes[:, 2] < -0.2].T[..., None, None]
+    sheet = np.max(-(a * x + b * y + d) / c, axis=0)
+    sheet += np.random.default_rng(seed).normal(0, 0.0015, x.shape)
+    draped = np.where((np.abs(x) < 0.085) & (np.abs(y) < 0.11), sheet, depth).astype(np.float32)
+    assert demo_pipeline.process_still(frame)[0].name == "ada"
+    faces = demo_pipeline.process_still(replace(frame, depth=draped))
+    assert not any(face.name or face.verified for face in faces)

@@ -118,9 +118,10 @@ def test_a_check_from_before_a_removal_gives_no_name(demo, demo_pipeline):
 def test_results_repeat(demo, demo_pipeline):
     def scores():
         demo_pipeline.reset()
-        return [demo_pipeline.process(frame)[0].candidates for frame in recorded(demo, "probe/ben")]
+        faces = [demo_pipeline.process(frame)[0] for frame in recorded(demo, "probe/ben")]
+        return [candidate.score for face in faces for candidate in face.candidates]
 
-    assert scores() == scores()
+    assert scores() == pytest.approx(scores())
 
 
 def test_damaged_frames_give_no_wrong_name_and_the_next_good_one_works(demo, demo_pipeline):

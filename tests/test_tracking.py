@@ -1,10 +1,11 @@
 import itertools
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 
-from face3d.face import Status
+from face3d.face import Candidate, Status
 from face3d.registration.rigid import make_pose
 from face3d.simulation import scenes
 from face3d.simulation.person import random_person
@@ -107,3 +108,13 @@ def test_frames_that_all_carry_one_stamp_are_still_searched(demo, demo_pipeline)
     assert (
         names(demo_pipeline, [replace(frame, stamp=0.0) for frame in [empty, *frames]])[-1] == "ada"
     )
+
+
+@pytest.mark.parametrize("missing", ["faces", "frames"])
+def test_a_name_is_checked_anew_after_a_gap(demo, demo_pipeline, missing):
+    own = recorded(demo, "probe/ada")[-1]
+    frames = spliced([own] * 3, [replace(own, depth=0 * own.depth)] * 6, [own])
+    frames = frames if missing == "faces" else [*frames[:3], frames[-1]]
+    assert names(demo_pipeline, frames[:-1])[2] == "ada"
+    with patch.object(demo_pipeline.matcher, "match", return_value=[Candidate("ada", -5.0)]):
+        assert names(demo_pipeline, frames[-1:]) == [None]

@@ -1,110 +1,110 @@
-"""Fits the weights of the `fused` method's three tables, and prints their held-out figures.
+"""Fits the score table of the `fused` method for one embedding network.
 
-Usage: python -m training.calibrate_fused
+It first fits on half of the people and prints the figures of the other half, with each cue's gain.
+The table that it writes is then fitted on everyone, unless --held-out is given.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import partial
+import argparse
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import get_args
 
 import numpy as np
 
-from face3d.detection.depth_finder import DepthFinder
+from face3d.decision import DecisionSettings
 from face3d.frame import Array
-from face3d.matching.embedding_settings import EmbeddingSettings
-from face3d.matching.fused import Fused, nearest_view, registered
-from face3d.matching.fused_score import FILE, fused_terms, trust
-from face3d.matching.signature import HAS_EMBEDDING, probe_signature
-from face3d.registration.agreement import Agreement
-from training.faces import Faces, real, stills, walk_ups
-from training.scoring import Case, calibrate
+from face3d.matching.comparison import CONDITIONS, CUES
+from face3d.matching.embedder import Embedder, load_embedder
+from face3d.matching.embedding_settings import EmbeddingSettings, Network
+from face3d.matching.fused_network import shipped_table
+from face3d.matching.fused_score import ScoreTable
+from face3d.matching.signature import Signer
+from training.fused_cases import Measured, Wanted, cases, measure, without_a_network
+from training.fused_fit import Case, fitted, pooled
+from training.paths import kept
+from training.photo_faces import rendered_looks
+from training.real_faces import is_held_out, trials
 
 
-@dataclass(frozen=True)
-class Measured:
-    name: str
-    truth: Array
-    probes: list[Array]  # signatures; a face that was not found has none, and comes last
-    people: Array
-    views: list[Array]  # of each person's samples
-    pairs: list[list[tuple[float, Agreement]]]  # probes x people: their angle, and their fit
-
-    def without_embedding(self) -> "Measured":
-        people = self.people.copy()
-        people[:, HAS_EMBEDDING] = 0
-        return replace(self, people=people)
-
-    def case(self, label: str, others: Array, size: int, share: float) -> tuple[list[str], Case]:
-        """`others` is, for each person, the sum of the signatures that share their gallery."""
-        rows = [
-            [
-                fused_terms(probe, person, rest, angle, lambda fit=fit: fit)
-                for person, rest, (angle, fit) in zip(self.people, others, pairs, strict=True)
-            ]
-            for probe, pairs in zip(self.probes, self.pairs, strict=True)
-        ]
-        kind, names = rows[0][0][0], [*rows[0][0][1]]
-        terms = np.full((len(self.truth), len(self.people), len(names)), np.nan)
-        terms[: len(rows)] = [[[pair[name] for name in names] for _, pair in row] for row in rows]
-        trusted = np.array([trust(kind, views) for views in self.views])
-        return names, Case(self.name + label, self.truth, terms, size, not label, share, trusted)
+def measure_all(embedder: Embedder) -> list[Measured]:
+    sign, everything = Signer(embedder), trials()
+    own = kept(f"fused_{embedder.key}", lambda: [measure(trial, sign) for trial in everything])
+    return own + without_a_network(everything)
 
 
-def measure(faces: Faces, method: Fused) -> Measured:
-    templates = [method.template(samples) for samples in faces.enrolled]
-    pairs = []
-    for _, looks in faces.probes:
-        nearest = (nearest_view(template, looks[-1]) for template in templates)
-        row = zip(faces.enrolled, nearest, strict=True)
-        pairs.append([(angle, registered(looks[-1], own[place])) for own, (place, angle) in row])
-    probes = [probe_signature(looks, method.embedder) for _, looks in faces.probes]
-    people = np.array([template["descriptor"] for template in templates])
-    views = [template["views"] for template in templates]
-    return Measured(faces.name, faces.truth, probes, people, views, pairs)
+def rendered_faces(embedder: Embedder) -> Array:
+    """The raw signatures of simulated people, in infrared and in colour."""
+    sign, looks = Signer(embedder), kept("rendered", rendered_looks)
+    return kept(f"rendered_{embedder.key}", lambda: np.array([sign([look]) for look in looks]))
 
 
-def cases(sets: list[Measured]) -> Iterator[tuple[list[str], Case]]:
-    """The first set is unlike the rest, which makes it the company for a person who stands out."""
-    for each in sets:
-        people, alike = each.people, each.name.startswith("kinect2")
-        case = partial(each.case, share=1 / 3 if alike else 1)  # kinect2 comes in three forms
-        yield case("", people.sum(axis=0) - people, len(people))
-        yield case(", alone", 0 * people, 1)
-        yield case(", in pairs", np.roll(people, 1, axis=0), 2)
-        for count in (4, 30) if alike else ():
-            company = 0 * people + sets[0].people[:count].sum(axis=0)
-            yield case(f", among {count} unlike", company, count + 1)
-
-
-def table(sets: list[Measured]) -> tuple[list[str], list[Case]]:
-    names, found = zip(*cases(sets), strict=True)
-    return names[0], list(found)
-
-
-def measure_all() -> tuple[list[Measured], list[Measured]]:
-    """Every set with intensity, and without."""
-    finder, method = DepthFinder(), Fused(EmbeddingSettings())
-    assert method.embedder is not None, "run `face3d models fetch` first"
-    kinect2 = real("kinect2", finder)
-    fronts = [[max(own, key=lambda sample: sample.view[2])] for own in kinect2.enrolled]
-    single = replace(kinect2, name="kinect2, one still", enrolled=fronts)
-    sets = (
-        real("rap3df", finder),
-        kinect2,
-        single,
-        real("kinect2", finder, coarse=True),
-        walk_ups(),
-        stills(),
+def fit(embedder: Embedder, sets: Sequence[Measured], wanted: Wanted) -> ScoreTable:
+    """On the people who are `wanted`."""
+    sets = [each.of(wanted, wanted) for each in sets]
+    plain = [each for each in sets if each.fits is None and "," not in each.name]
+    names = np.concatenate([np.append(each.people, each.truth) for each in plain])
+    looks = np.concatenate([np.vstack([each.faces, each.probes]) for each in plain])
+    table = pooled(
+        embedder.key, [looks[names == name] for name in np.unique(names)], rendered_faces(embedder)
     )
-    return [measure(faces, method) for faces in sets], [
-        measure(faces.unlit(), method) for faces in sets
-    ]
+    return fitted(table, list(cases(table, sets)))
 
 
-def main(lit: list[Measured], unlit: list[Measured]) -> None:
-    plain = [each.without_embedding() for each in lit]
-    calibrate(FILE, {"embedding": table(lit), "intensity": table(plain), "shape": table(unlit)})
+def figures(case: Case, scores: Array) -> str:
+    """Every probe also counts as a stranger, with its person left out."""
+    own, others = scores[case.same], np.where(case.same, -np.inf, scores)
+    if not case.together:
+        wrong = scores[~case.same] >= case.needed
+        return f"recall {np.mean(own >= case.needed):6.1%}  wrong {wrong.sum()}/{wrong.size}"
+    margin, enrolled = DecisionSettings().margin, case.same.any(axis=1)
+    second, first = np.sort(others, axis=1)[:, -2:].T
+    right = own > first[enrolled]
+    named = (own >= case.needed) & (own >= first[enrolled] + margin)
+    wrong = (first >= case.needed) & (first >= second + margin)
+    return (
+        f"recall {named.mean():6.1%}  wrong {wrong.sum()}/{wrong.size}  rank-1 {right.mean():6.1%}"
+        f"  at 1% {np.mean(right & (own > np.percentile(first, 99))):6.1%}"
+    )
+
+
+def ablations(case: Case) -> Iterator[tuple[str, Case]]:
+    """The case as if one thing had not been measured."""
+    pairs = case.pairs
+    for cue in np.flatnonzero(~np.isnan(pairs.likeness[0]))[1:]:
+        likeness = np.where(np.arange(len(CUES)) == cue, np.nan, pairs.likeness)
+        yield CUES[cue], replace(case, pairs=replace(pairs, likeness=likeness))
+    pose = [name == "angle" or "turned" in name for name in CONDITIONS]
+    conditions = np.where(pose, pairs.conditions.mean(axis=0), pairs.conditions)
+    yield "pose", replace(case, pairs=replace(pairs, conditions=conditions))
+    yield "the crowd", replace(case, pairs=replace(pairs, company=0 * pairs.company))
+
+
+def report(table: ScoreTable, sets: Sequence[Measured], probed: Wanted) -> None:
+    for case in cases(table, [each.of(lambda _: True, probed) for each in sets]):
+        print(f"{case.name:48} {figures(case, case.scores(table))}")
+        for name, lesser in () if "," in case.name else ablations(case):
+            print(f"{'':8}without {name:32} {figures(lesser, lesser.scores(table))}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("network", choices=get_args(Network))
+    parser.add_argument("--file", default="", help="the network's file, unless it was fetched")
+    parser.add_argument("--raw-pixels", action="store_true", help="as embedding.raw_pixels")
+    parser.add_argument("--output", type=Path, help="default: the table that face3d ships")
+    parser.add_argument("--held-out", action="store_true", help="write the table of the first half")
+    args = parser.parse_args()
+    if (args.file or args.held_out) and not args.output:
+        parser.error("--file and --held-out need --output")
+    settings = EmbeddingSettings(network=args.network, file=args.file, raw_pixels=args.raw_pixels)
+    embedder = load_embedder(settings)
+    sets = measure_all(embedder)
+    table = fit(embedder, sets, lambda person: not is_held_out(person))
+    report(table, sets, is_held_out)
+    table = table if args.held_out else fit(embedder, sets, lambda _: True)
+    table.save(args.output or shipped_table(args.network))
 
 
 if __name__ == "__main__":
-    main(*measure_all())
+    main()

@@ -48,7 +48,7 @@ def photos() -> list[Faces]:
     london = photo_faces.london()
     harder = photo_faces.london(fronts=True), photo_faces.london(small=True)
     blurred = redrawn(photo_faces.out_of_focus(london))
-    return [london, *harder, blurred, photo_faces.simulated("photos", "photos")]
+    return [london, *harder, blurred, photo_faces.simulated()]
 
 
 def redrawn(faces: Faces) -> Faces:

@@ -1,9 +1,7 @@
 """Sets of people in photos, real and simulated, on which scores are calibrated."""
 
-import pickle
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -17,26 +15,14 @@ from face3d.photos.sightings import find_faces
 from face3d.sighting import Sighting
 from face3d.simulation.person import Person, random_person
 from face3d.simulation.photo import photo_session, small_and_blurred
-from face3d.simulation.scenes import film, head_turn, walk_up
-from training.captures import random_camera
+from face3d.simulation.scenes import film, walk_up
 from training.faces import Faces, found
-from training.paths import DATA, WORK
+from training.paths import DATA, kept
 from training.textures import Textures
 
 FIRST_SEED = 3_500_000
 ENROLLED = 30
-# A ToF walk-up has many checks and can raise an event, so its rare mistakes must be seen.
-VISITORS = {"photos": 90, "tof": 400}
-T = TypeVar("T")
-
-
-def kept(name: str, make: Callable[[], T]) -> T:
-    """Made once, and then read from the training folder."""
-    path = WORK / f"{name}.pickle"
-    if not path.exists():
-        WORK.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(pickle.dumps(make()))
-    return pickle.loads(path.read_bytes())
+VISITORS = 90
 
 
 def sightings(frames: Iterable[Frame]) -> list[Sighting]:
@@ -86,21 +72,28 @@ def out_of_focus(faces: Faces) -> Faces:
     return Faces(f"{faces.name}, out of focus", [*map(blurred, faces.enrolled)], probes)
 
 
-def simulated(enrolled_by: str, probed_by: str) -> Faces:
-    """Each is "photos" or "tof". Photos are of two sittings, in other light."""
-    enrol, probe = (
-        (_album if enrolled_by == "photos" else _head_turn),
-        (_snapshots if probed_by == "photos" else _walk_up),
-    )
-    seeds = range(FIRST_SEED, FIRST_SEED + VISITORS[probed_by])
+def simulated() -> Faces:
+    """Photos of two sittings, in other light."""
+    seeds = range(FIRST_SEED, FIRST_SEED + VISITORS)
     return Faces(
-        f"simulated, {probed_by} against {enrolled_by}",
-        kept(f"{enrolled_by}_enrolled", lambda: [enrol(seed) for seed in seeds[:ENROLLED]]),
+        "simulated photos",
+        kept("photos_enrolled", lambda: [_album(seed) for seed in seeds[:ENROLLED]]),
         kept(
-            f"{probed_by}_probes",
-            lambda: [(i, looks) for i, seed in enumerate(seeds) for looks in probe(seed)],
+            "photos_probes",
+            lambda: [(i, looks) for i, seed in enumerate(seeds) for looks in _snapshots(seed)],
         ),
     )
+
+
+def rendered_looks() -> list[Sample]:
+    """Of each of many people, a photo and two frames of a walk-up."""
+    looks = []
+    for seed in range(FIRST_SEED, FIRST_SEED + VISITORS):
+        person = _person(seed)
+        looks += [one.sample for one in sightings(photo_session(person, seed, (0.0,)))]
+        walking = film(walk_up(person, seed, frames=2, start=1.1), seed)
+        looks += found((shot.frame for shot in walking), DepthFinder())
+    return looks
 
 
 def _album(seed: int) -> list[Sample]:
@@ -111,20 +104,6 @@ def _album(seed: int) -> list[Sample]:
 def _snapshots(seed: int) -> list[list[Sample]]:
     yaws = tuple(np.random.default_rng(seed).uniform(-1, 1, 3) * (20, 50, 90))
     return [[one.sample] for one in sightings(photo_session(_person(seed), seed, yaws, 0.8, 1))]
-
-
-def _head_turn(seed: int) -> list[Sample]:
-    return found(
-        (shot.frame for shot in film(head_turn(_person(seed), seed, 12), seed)), DepthFinder()
-    )
-
-
-def _walk_up(seed: int) -> list[list[Sample]]:
-    camera = random_camera(np.random.default_rng(seed))
-    camera = replace(camera, lens=replace(camera.lens, cx=111.5, cy=85.0)) if seed % 2 else None
-    walking = film(walk_up(_person(seed), seed, frames=20, start=1.3, end=0.5), seed, camera)
-    looks = found((shot.frame for shot in walking), DepthFinder(), stills=False)
-    return [looks[k : k + (5 if k else 1)] for k in range(0, len(looks), 5)]
 
 
 def _person(seed: int) -> Person:

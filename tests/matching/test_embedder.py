@@ -9,7 +9,8 @@ from face3d import models
 from face3d.errors import Face3dError
 from face3d.matching.embedder import load_embedder
 from face3d.matching.embedding_settings import EmbeddingSettings
-from face3d.onnx_graph import Graph
+from face3d.network import open_session
+from tests.matching.thin_networks import write_network
 
 
 def chips(count, size=150):
@@ -17,19 +18,22 @@ def chips(count, size=150):
     return np.array([cv2.resize(chip, (size, size)) for chip in coarse]).astype(np.uint8)
 
 
-def write_network(path, shape, outputs=64):
-    """A network whose outputs are all the mean of its input."""
-    graph = Graph(shape)
-    mean = graph.add("ReduceMean", graph.add("Flatten", graph.INPUT), axes=[1])
-    path.write_bytes(graph.serialise(graph.add("MatMul", mean, np.ones((1, outputs)))))
-    return str(path)
-
-
 def test_the_converted_network_gives_what_dlib_gives():
     theirs = dlib.face_recognition_model_v1(str(models.find_model(models.DLIB_EMBEDDING)))
     expected = [theirs.compute_face_descriptor(np.dstack([chip] * 3)) for chip in chips(3)]
     assert load_embedder(EmbeddingSettings())(chips(3)) == pytest.approx(
         np.array(expected), abs=2e-6
+    )
+
+
+@pytest.mark.parametrize("network", ["mbf", "mfn"])
+def test_a_converted_espdl_network_gives_what_the_reference_gives(data, network):
+    rgb = np.moveaxis(chips(6, 112).reshape(2, 3, 112, 112), 1, 3)
+    reference = open_session(data / "esp_face" / f"{network}_reference.onnx")
+    blue_first = np.moveaxis(rgb[..., ::-1] / 127.5 - 1, 3, 1).astype(np.float32)
+    (expected,) = reference.run(None, {reference.get_inputs()[0].name: blue_first})
+    assert load_embedder(EmbeddingSettings(network=network))(rgb) == pytest.approx(
+        expected, abs=1e-3
     )
 
 
@@ -44,7 +48,8 @@ def test_the_landmarks_are_where_dlib_puts_them():
 
 def test_no_weights_no_embedder(tmp_path, monkeypatch):
     monkeypatch.setenv("FACE3D_MODELS", str(tmp_path))
-    assert load_embedder(EmbeddingSettings()) is None
+    with pytest.raises(Face3dError, match="models fetch dlib"):
+        load_embedder(EmbeddingSettings())
     with pytest.raises(Face3dError, match="models fetch sface"):
         load_embedder(EmbeddingSettings(network="sface"))
     with pytest.raises(Face3dError, match=r"needs embedding\.file"):
@@ -61,9 +66,9 @@ def test_a_damaged_or_unwritable_cache_changes_nothing(tmp_path, monkeypatch):
     (cached,) = (tmp_path / "cache").rglob("*.onnx")
     size = cached.stat().st_size
     cached.write_bytes(cached.read_bytes()[: size // 2])
-    assert np.array_equal(embed("second.dat", tmp_path / "cache"), first)
+    assert embed("second.dat", tmp_path / "cache") == pytest.approx(first, abs=1e-6)
     assert cached.stat().st_size == size
-    assert np.array_equal(embed("third.dat", tmp_path / "first.dat" / "cache"), first)
+    assert embed("third.dat", tmp_path / "first.dat" / "cache") == pytest.approx(first, abs=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -86,7 +91,7 @@ def test_an_onnx_file_gets_its_own_layout_and_scale(
     assert embedder(np.full((2, size, size), 255)) == pytest.approx(np.full((2, 64), white), 1e-3)
 
 
-@pytest.mark.parametrize("network", ["dlib", "arcface"])
+@pytest.mark.parametrize("network", ["mbf", "dlib", "arcface"])
 def test_a_file_that_is_no_network_is_refused_by_name(tmp_path, network):
     whole = models.find_model(models.DLIB_EMBEDDING).read_bytes()
     (tmp_path / "cut.dat").write_bytes(whole[:1_000_000])

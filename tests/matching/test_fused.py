@@ -1,13 +1,20 @@
 from dataclasses import replace
-from unittest.mock import patch
 
 import numpy as np
 import pytest
 
-from face3d.config import Config
+from face3d import models
+from face3d.config import Config, load_config
+from face3d.errors import Face3dError
 from face3d.frame import Sample
-from face3d.matching.fused_score import trust
+from face3d.matching.comparison import CONDITIONS, CUES, Comparison
+from face3d.matching.embedder import FETCHED, load_embedder
+from face3d.matching.embedding_settings import EmbeddingSettings
+from face3d.matching.fused import Fused
+from face3d.matching.fused_network import missing_network, shipped_table
+from face3d.matching.fused_score import ScoreTable
 from face3d.pipeline import Pipeline
+from tests.matching.thin_networks import write_network
 from tests.people import names, new_pipeline, recorded
 
 
@@ -44,15 +51,62 @@ def test_unlike_company_makes_nobody_easier_to_pass_for(demo, demo_pipeline, dem
     assert lead(demo_pipeline) <= lead(alone)
 
 
-def test_depth_alone_counts_for_half_against_an_enrolment_that_never_turned(demo_samples):
-    turning = [Sample(replace(s.frame, intensity=None), s.pose) for s in demo_samples["ada"]]
-    views = np.array([sample.view for sample in turning])
-    assert trust("shape", views) == trust("embedding", views[:1]) == 1
-    assert trust("shape", views[:1]) == trust("shape", views[[0] * 6]) == pytest.approx(0.5)
+def test_a_score_is_the_sum_of_its_cues_and_shape_is_a_witness(demo, demo_pipeline):
+    (face,) = demo_pipeline.process_still(recorded(demo, "probe/ada")[-1])
+    own, other = face.candidates
+    assert own.cues.keys() == {"embedding", "shape", "conditions"}
+    assert own.score == pytest.approx(sum(own.cues.values()))
+    assert own.cues["shape"] > 0 > other.cues["shape"]
 
-    pipeline = new_pipeline()
-    pipeline.gallery.add("ada", turning[:1])
-    (fit,) = pipeline.match(turning[:1])
-    assert fit.score > pipeline.config.decision.threshold  # the very same look is still named
-    with patch("face3d.matching.fused.trust", return_value=1.0):
-        assert pipeline.match(turning[:1])[0].score == pytest.approx(2 * fit.score)
+
+def test_a_larger_likeness_never_scores_less():
+    table, rng = Fused(EmbeddingSettings()).table, np.random.default_rng(0)
+    likeness = rng.normal(0.3, 0.3, (500, len(CUES)))
+    likeness[np.arange(len(CUES)) < rng.integers(3, size=(500, 1))] = np.nan
+    conditions = rng.random((500, len(CONDITIONS))) * (rng.random((500, len(CONDITIONS))) < 0.3)
+    conditions[:, :3] = 1, 1, 0
+    crowd, company = rng.random(likeness.shape) * 0.5, rng.integers(50, size=likeness.shape)
+    low, high = (
+        np.nansum(
+            [*table.cues(Comparison(likeness + more, conditions, crowd, company)).values()], 0
+        )
+        for more in (0, 0.1)
+    )
+    assert np.isfinite(low).all()
+    assert (high >= low - 1e-9).all()
+
+
+@pytest.mark.parametrize("network", ["mbf", "mfn", "dlib"])
+def test_each_network_that_ships_with_a_table_names_people(demo, demo_pipeline, network):
+    if models.find_model(FETCHED[network]) is None:
+        pytest.skip(f"{network} is not installed")
+    pipeline = Pipeline(demo_pipeline.gallery, load_config(None, {"embedding.network": network}))
+    assert pipeline.matcher.embedder.network == network
+    for person, name in (("ada", "ada"), ("ben", "ben"), ("stranger", None)):
+        assert pipeline.process_still(recorded(demo, f"probe/{person}")[-1])[0].name == name
+
+
+def test_a_network_needs_the_table_that_was_made_for_it(tmp_path):
+    own = {
+        "network": "arcface",
+        "file": write_network(tmp_path / "own.onnx", [1, 3, 112, 112], 512),
+    }
+    with pytest.raises(Face3dError, match=r"no score table for arcface.*calibrate_fused"):
+        Fused(EmbeddingSettings(**own))
+    with pytest.raises(Face3dError, match="made for another network"):
+        Fused(EmbeddingSettings(**own, table=str(shipped_table("mbf"))))
+    with pytest.raises(Face3dError, match="not a score table"):
+        Fused(EmbeddingSettings(**own, table=own["file"]))
+    key = np.array(load_embedder(EmbeddingSettings(**own)).key)
+    replace(ScoreTable.load(shipped_table("mbf")), weights_key=key).save(tmp_path / "own.npz")
+    assert Fused(EmbeddingSettings(**own, table=str(tmp_path / "own.npz"))).embedder.key == key
+
+
+def test_without_the_default_network_the_next_best_runs_and_that_is_said(tmp_path, monkeypatch):
+    (tmp_path / models.DLIB_EMBEDDING).symlink_to(models.find_model(models.DLIB_EMBEDDING))
+    monkeypatch.setenv("FACE3D_MODELS", str(tmp_path))
+    assert Fused(EmbeddingSettings()).embedder.network == "dlib"
+    assert "face3d models fetch" in missing_network(EmbeddingSettings())
+    assert missing_network(EmbeddingSettings(network="dlib")) is None
+    with pytest.raises(Face3dError, match="models fetch mbf"):
+        Fused(EmbeddingSettings(network="mbf"))

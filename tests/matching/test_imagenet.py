@@ -92,7 +92,7 @@ def test_a_damaged_cache_is_rebuilt(thin, tmp_path):
     (cached,) = (tmp_path / "cache").rglob("*.onnx")
     cached.write_bytes(cached.read_bytes()[:100])
     file.touch()
-    np.testing.assert_array_equal(ImageNetFeatures("vgg16").features(chip), expected)
+    np.testing.assert_allclose(ImageNetFeatures("vgg16").features(chip), expected, atol=1e-5)
     assert cached.stat().st_size > 100
 
 

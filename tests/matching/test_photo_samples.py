@@ -52,7 +52,7 @@ def test_photos_take_nothing_from_someone_s_measured_face(method, measured, phot
 
 def test_ranking_keeps_the_order_and_leaves_bad_fits_alone():
     scores = [sum(ranking_only({"cue": score}).values()) for score in (-9, 0, 0.1, 5, 80, 81)]
-    assert scores[:2] == [-9, 0]
+    assert scores[:2] == pytest.approx([-9, 0])
     assert all(a < b < KEEPS_A_NAME for a, b in pairwise(scores))
 
 

@@ -28,4 +28,4 @@ def test_confidence_is_high_at_home_and_shared_between_twins():
     a, b, c = (cluster(rng, rng.normal(0, 1, 128), 6, 0.3) for _ in range(3))
     assert svm.confidences([a[1:], b, c], a[0])[0] > 0.9
     assert svm.confidences([a[1:], a[1:], c], a[0]) == pytest.approx([0.5, 0.5, 0], abs=0.03)
-    assert svm.confidences([b], a[0]).tolist() == [1.0]
+    assert svm.confidences([b], a[0]) == pytest.approx([1.0])

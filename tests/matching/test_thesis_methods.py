@@ -15,6 +15,7 @@ from face3d.matching.colored_icp import ColoredIcp
 from face3d.matching.registration_method import Look, representatives
 from face3d.matching.thesis_samples import spread_over
 from face3d.matching.thesis_settings import ThesisSettings
+from face3d.network import INPUT
 from face3d.onnx_graph import Graph
 from face3d.registration.rigid import view_angles
 from tests.matching.helpers import pipeline_of, said, unlit
@@ -146,7 +147,7 @@ def test_embedding_svm_says_how_to_get_its_network(tmp_path, monkeypatch):
 @pytest.mark.parametrize("network", ["facenet", "sface", "arcface"])
 def test_an_onnx_file_takes_the_place_of_dlib_s_network(network, known, tmp_path, caplog):
     graph = Graph([1, 3, 112, 112])
-    blocks = graph.add("AveragePool", graph.INPUT, kernel_shape=[8, 8], strides=[8, 8])
+    blocks = graph.add("AveragePool", INPUT, kernel_shape=[8, 8], strides=[8, 8])
     edges = graph.add("Conv", blocks, np.tile([[1.0], [-1.0]], (1, 3, 1, 1)))
     (tmp_path / "edges.onnx").write_bytes(graph.serialise(graph.add("Flatten", edges)))
     embedding = {"network": network, "file": str(tmp_path / "edges.onnx")}

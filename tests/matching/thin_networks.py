@@ -4,6 +4,9 @@ import json
 
 import numpy as np
 
+from face3d.network import INPUT
+from face3d.onnx_graph import Graph
+
 WIDTH = 8
 
 
@@ -40,3 +43,11 @@ def safetensors(tensors):
 
 def _kernel(rng, inputs, side):
     return rng.normal(0, np.sqrt(2 / inputs) / side, (WIDTH, inputs, side, side))
+
+
+def write_network(path, shape, outputs=64):
+    """A network whose outputs are all the mean of its input."""
+    graph = Graph(shape)
+    mean = graph.add("ReduceMean", graph.add("Flatten", INPUT), axes=[1])
+    path.write_bytes(graph.serialise(graph.add("MatMul", mean, np.ones((1, outputs)))))
+    return str(path)

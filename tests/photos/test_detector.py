@@ -7,7 +7,8 @@ import pytest
 from face3d import models
 from face3d.errors import Face3dError
 from face3d.io.photos import read_photo
-from face3d.onnx_graph import Graph, of_any_size, open_session
+from face3d.network import INPUT, open_session
+from face3d.onnx_graph import of_any_size
 from face3d.photos.detector import detect_faces
 from face3d.photos.enhance import enhanced
 from face3d.photos.settings import PhotoSettings
@@ -81,7 +82,7 @@ def test_an_export_of_fixed_size_finds_the_same(front, yunet, tmp_path, monkeypa
     expected = only(detect_faces(front, DEFAULT))
     fixed = of_any_size(yunet.read_bytes(), (1, 3, 640, 640))
     with pytest.raises(Exception, match="dimensions"):
-        open_session(fixed).run(None, {Graph.INPUT: np.zeros((1, 3, 32, 32), np.float32)})
+        open_session(fixed).run(None, {INPUT: np.zeros((1, 3, 32, 32), np.float32)})
     (tmp_path / models.YUNET).write_bytes(fixed)
     monkeypatch.setenv("FACE3D_MODELS", str(tmp_path))
     assert only(detect_faces(front, DEFAULT)).box == pytest.approx(expected.box, abs=0.01)

@@ -7,10 +7,11 @@ import pytest
 from face3d.config import Config
 from face3d.errors import Face3dError
 from face3d.frame import Frame
-from face3d.io.photos import read_photo
+from face3d.io.photos import guessed_camera, read_photo
 from face3d.photos import selection
 from face3d.photos.perspective import shrunk_by
 from face3d.photos.selection import one_persons_faces
+from tests.people import new_pipeline
 
 VIEWS = ("front", "left_3quarter", "left_profile", "right_3quarter", "right_profile")
 
@@ -57,10 +58,18 @@ def test_says_why_no_photo_is_usable(photo):
         one_persons_faces([shrunk_by(photo(0, "front"), 0.17)], Config())
 
 
-def test_a_face_that_is_upside_down_is_not_enrolled(photo):
-    front = photo(0, "front")
-    with pytest.raises(Face3dError, match="no face"):
-        one_persons_faces([replace(front, colour=front.colour[::-1, ::-1].copy())], Config())
+@pytest.mark.parametrize("quarters", [1, 2, 3])
+def test_a_face_on_its_side_is_found_and_known(photo, quarters):
+    turned = np.ascontiguousarray(np.rot90(photo(0, "left_3quarter").colour, quarters))
+    frames = [photo(0, "front"), Frame.of_colour(turned, guessed_camera(*turned.shape[1::-1]))]
+    assert len(one_persons_faces(frames, Config())) == 2
+
+
+def test_every_face_of_a_group_is_found(photo):
+    portraits = [shrunk_by(photo(person, "front"), 0.4).colour for person in range(20)]
+    group = np.vstack([np.hstack(portraits[first::4]) for first in range(4)])
+    frame = Frame.of_colour(group, guessed_camera(*group.shape[1::-1]))
+    assert len(new_pipeline().process_still(frame)) == 20
 
 
 def test_of_many_photos_every_view_stays(photo, monkeypatch):

@@ -9,7 +9,7 @@ from pydantic import Field
 from face3d.face import Candidate, Status
 from face3d.settings import Settings
 
-_MOST_RIVALS = 300  # that count against a candidate who stands out from the whole gallery
+_CHANCE = 3.0  # this far below the log of a gallery's size lies a stranger's usual best score
 
 
 class DecisionSettings(Settings):
@@ -28,11 +28,6 @@ class DecisionSettings(Settings):
         return self.threshold + math.log(max(people, 1))
 
 
-def rivals(candidates: Sequence[Candidate], people: int) -> int:
-    """The size of gallery that the best candidate is judged for."""
-    return min(people, _MOST_RIVALS) if candidates and candidates[0].stands_out else people
-
-
 @dataclass(frozen=True)
 class Verdict:
     status: Status
@@ -45,20 +40,25 @@ def decide(
     people: int,
     settings: DecisionSettings,
     held: str | None = None,
+    hindrance: str | None = None,
 ) -> Verdict:
-    """The status of a real face. The name it `held` already needs only half the score to stay."""
+    """The status of a real face. The name it `held` already needs only half the score to stay.
+
+    A look with a `hindrance` may earn a name, but its failure to fit anyone proves nothing.
+    """
     if not people:
         return Verdict(Status.UNKNOWN, "nobody is enrolled")
     if not candidates:
-        return Verdict(Status.UNCERTAIN, "too little of the face could be compared")
-    people = rivals(candidates, people)
+        return Verdict(Status.UNCERTAIN, hindrance or "too little of the face could be compared")
     best, needed = candidates[0], settings.needed(people)
     # Before looking, a face is as likely to be a stranger's as to be anyone's in the gallery.
     odds = [math.log(people), *(candidate.score for candidate in candidates)]
     confidence = 1.0 / sum(math.exp(min(other - best.score, 50.0)) for other in odds)
     if best.name == held:
         needed = min(needed, needed / 2)
-    if best.score < min(needed, 0.0):
+    if best.score < needed and hindrance:
+        return Verdict(Status.UNCERTAIN, hindrance, confidence)
+    if best.score < min(needed, max(math.log(people) - _CHANCE, 0.0)):
         return Verdict(Status.UNKNOWN, "the face fits nobody who is enrolled", confidence)
     if best.score < needed:
         return Verdict(Status.UNCERTAIN, f"a name needs a score of {needed:.1f}", confidence)

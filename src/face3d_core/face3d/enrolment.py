@@ -1,13 +1,14 @@
 """Collects looks at one person from ear to ear, and stores the best of them."""
 
+import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from face3d.errors import Face3dError
-from face3d.frame import Frame, Sample
+from face3d.frame import Frame, Sample, by_kind
 from face3d.hints import Hint, main_obstacle, obstacle
-from face3d.identity import by_kind, one_person, store, turned_away
+from face3d.identity import Judge, one_person, same_person, store, turned_away
 from face3d.liveness import measure_relief
 from face3d.matching.appearance import appearance
 from face3d.pipeline import Pipeline
@@ -18,10 +19,13 @@ from face3d.tracking import Tracker
 if TYPE_CHECKING:
     from face3d.photos.selection import Album
 
+logger = logging.getLogger(__name__)
+
 _SECTOR = 20.0  # degrees of yaw or pitch that count as one view
 _FULL_TURN = 40.0  # degrees to either side
 _AHEAD = 15.0  # degrees
 _FURTHEST_FRONT = 60.0  # degrees; some look must be turned less
+_FEWEST_SAMPLES, _NARROWEST = 3, 20.0  # fewer, or within so many degrees, are a thin enrolment
 _MOST_RUNS = 100
 _MOST_SAMPLES = 20
 _MOST_FAKE = 0.1  # of the frames; a real face is misjudged far less often
@@ -35,6 +39,7 @@ class Enrolment:
         self._frames: Counter[int] = Counter()
         self._obstacles: Counter[Hint] = Counter()
         self._album: Album | None = None
+        self.notes: list[str] = []  # what the user should know of the last commit
         self._ahead, self._left, self._right = False, 0.0, 0.0
 
     @property
@@ -68,22 +73,25 @@ class Enrolment:
 
     def commit(self, name: str, replace: bool = False, force: bool = False) -> int:
         """Store the person, and return with how many samples."""
-        samples = self._measured() if self._album is None or self._frames or self._obstacles else []
+        judge = Judge(self._pipeline)
+        measured = self._album is None or self._frames or self._obstacles
+        samples = self._measured(judge) if measured else []
         if self._album is not None:
             from face3d.photos.fit import reconstruct
 
-            samples += reconstruct(self._album.faces()).samples
+            samples += reconstruct(self._album.faces(judge.method)).samples
         if min(map(turned_away, samples)) > _FURTHEST_FRONT:
             raise Face3dError(f"the face was never seen from the front: {Hint.LOOK_AHEAD}")
-        return store(self._pipeline, name, samples, replace, force)
+        self.notes = _stored(judge, name, samples, replace, force)
+        return len(samples)
 
-    def _measured(self) -> list[Sample]:
+    def _measured(self, judge: Judge) -> list[Sample]:
         if self._obstacles[Hint.FAKE] > _MOST_FAKE * self._frames.total():
             raise Face3dError(f"cannot enrol: {Hint.FAKE}")
         if not self._frames:
             raise Face3dError(f"no usable face to enrol: {main_obstacle(self._obstacles)}")
         groups, sizes = list(self._looks.values()), [self._frames[run] for run in self._looks]
-        return _best_of(one_person(self._pipeline, groups, sizes))
+        return _best_of(one_person(judge.method, groups, sizes))
 
     def _next_hint(self, sample: Sample) -> Hint:
         yaw = view_angles(sample.pose)[0]
@@ -105,19 +113,30 @@ def enrol_samples(
     force: bool = False,
 ) -> int:
     """Store samples from a file, under the checks that an enrolment has."""
-    measured, photos = by_kind(samples)
-    if any(measure_relief(sample.frame, sample.pose).flat for sample in measured):
+    if any(measure_relief(sample.frame, sample.pose).flat for sample in by_kind(samples)[0]):
         raise Face3dError(f"cannot enrol: {Hint.FAKE}")
     if not samples:
         raise Face3dError(f"no usable face to enrol: {Hint.NO_FACE}")
-    sure = set(
-        one_person(pipeline, [[s] for s in measured], [1] * len(measured)) if measured else ()
-    )
-    if photos:
-        from face3d.matching.photo_identity import same_person
+    judge, (measured, photos) = Judge(pipeline), by_kind(samples)
+    sure = set(same_person(judge.method, photos))
+    if measured:
+        sure.update(one_person(judge.method, [[s] for s in measured], [1] * len(measured)))
+    _stored(judge, name, [sample for sample in samples if sample in sure], replace, force)
+    return len(sure)
 
-        sure.update(same_person(photos, pipeline.config.embedding))
-    return store(pipeline, name, [sample for sample in samples if sample in sure], replace, force)
+
+def _stored(
+    judge: Judge, name: str, samples: Sequence[Sample], replace: bool, force: bool
+) -> list[str]:
+    """Store them, and warn of what the user should know."""
+    notes = store(judge, name, samples, replace, force)
+    poses = [each.pose for each in judge.pipeline.gallery.sample_info(name)]
+    yaws = [view_angles(pose)[0] for pose in poses]
+    if len(poses) < _FEWEST_SAMPLES or max(yaws) - min(yaws) < _NARROWEST:
+        notes.append(f"{name}'s enrolment is thin; add a head turn, or photos from either side")
+    for note in notes:
+        logger.warning("%s", note)
+    return notes
 
 
 def _best_of(samples: Iterable[Sample]) -> list[Sample]:

@@ -9,6 +9,7 @@ from dataclasses import replace
 from face3d.decision import DecisionSettings, Verdict, decide
 from face3d.face import Candidate, Status
 from face3d.frame import Sample
+from face3d.matching.quality import hindrance
 
 _LOOKS = 5  # that one check takes in
 _NEW_SHARE = 0.6  # of a score that comes from the latest check
@@ -28,6 +29,8 @@ class Evidence:
         self._settled = False  # it was last found to be recognized or unknown
         self._checked = -math.inf  # when the last check began
         self._pixel_size = math.inf  # of its newest look
+        self._judged: Sample | None = None  # the look that `candidates` last took in
+        self._asked: Sample | None = None  # the one that the last check began with
         self._pending: Future[list[Candidate]] | None = None
         self._comparable = True  # the last check was against the same people as the next will be
 
@@ -44,6 +47,7 @@ class Evidence:
     def check(self, clock: float, match: Match, executor: Executor | None) -> None:
         """Match the latest looks: at once, or on `executor` for `collect` to take in."""
         self._checked, self._pixel_size = clock, self._looks[-1].pixel_size
+        self._asked = self._looks[-1]
         if executor is None:
             self.add(match(list(self._looks)))
             return
@@ -61,14 +65,15 @@ class Evidence:
         if self.candidates and self._comparable:
             before = {candidate.name: candidate for candidate in self.candidates}
             latest = [_blend(before.get(new.name), new) for new in latest]
-        self._comparable = True
+        self._comparable, self._judged = True, self._asked
         self.candidates = sorted(latest, key=lambda candidate: -candidate.score)
 
     def judge(self, people: int, settings: DecisionSettings) -> Verdict:
         """The status of a face that may be named. It sets `name`."""
         if self.candidates is None:
             return Verdict(Status.UNCERTAIN, "the face has not been checked yet")
-        verdict = decide(self.candidates, people, settings, self.name)
+        why = hindrance(self._judged) if self._judged else None
+        verdict = decide(self.candidates, people, settings, self.name, why)
         self.name = self.candidates[0].name if verdict.status is Status.RECOGNIZED else None
         self._settled = verdict.status is not Status.UNCERTAIN
         return verdict

@@ -8,8 +8,8 @@ from face3d.frame import Array, Box, Sample
 
 class Status(StrEnum):
     RECOGNIZED = "recognized"
-    UNCERTAIN = "uncertain"  # several people fit, or there is too little evidence yet
-    UNKNOWN = "unknown"
+    UNCERTAIN = "uncertain"  # several people fit, or the look is too poor to tell
+    UNKNOWN = "unknown"  # a good look fits nobody
     FAKE = "fake"
 
 
@@ -21,7 +21,6 @@ class Candidate:
     score: float  # natural-log likelihood ratio: this person against someone else
     cues: dict[str, float] = field(default_factory=dict)  # the parts of the score, by cue
     sample: int | None = None  # gallery id of the person's sample that fits best
-    stands_out: bool = False  # far more like the face than anyone else in the gallery is
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """What flows into the pipeline: upright pinhole frames, in metres."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -104,3 +105,8 @@ class Sample:
     def view(self) -> Array:
         """The unit vector towards the camera, in face coordinates."""
         return np.asarray(-self.pose[:3, 3] @ self.pose[:3, :3] / np.linalg.norm(self.pose[:3, 3]))
+
+
+def by_kind(samples: Sequence[Sample]) -> tuple[list[Sample], list[Sample]]:
+    """The measured samples, and the photos."""
+    return [s for s in samples if not s.is_photo], [s for s in samples if s.is_photo]

@@ -4,9 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from enum import StrEnum
 
+from face3d.matching.quality import Flaw, flaw_of
 from face3d.sighting import Sighting
 
 _COARSEST, _COARSEST_PHOTO = 0.006, 0.003  # metres of face in a pixel
+_IN_THE_PHOTO = 0.9  # of a face's features
 _NEAREST = 0.22  # metres
 _BYSTANDER = 1.6  # a second face this many times further off is not the one meant
 
@@ -18,6 +20,11 @@ class Hint(StrEnum):
     CLOSER = "come closer"
     FURTHER = "move back a little"
     HIDDEN = "show your whole face"
+    DARK = Flaw.DARK
+    SATURATED = Flaw.SATURATED
+    NOISY = Flaw.NOISY
+    COVERED = Flaw.COVERED
+    BLURRED = Flaw.BLURRED
     LOOK_AHEAD = "look at the camera"
     TURN_LEFT = "turn your head to your left"
     TURN_RIGHT = "turn your head to your right"
@@ -36,16 +43,17 @@ def obstacle(sightings: Sequence[Sighting]) -> Hint | None:
     if not sightings:
         return Hint.NO_FACE
     first = sightings[0]
-    if len(sightings) > 1 and sightings[1].centre[2] < _BYSTANDER * first.centre[2]:
+    # A face that a photo's edge cuts through is not the one meant.
+    others = [each for each in sightings[1:] if each.photo is None or each.coverage > _IN_THE_PHOTO]
+    if others and others[0].centre[2] < _BYSTANDER * first.centre[2]:
         return Hint.TWO_FACES
     if first.relief.flat:
         return Hint.FAKE
     if first.sample.pixel_size > (_COARSEST if first.photo is None else _COARSEST_PHOTO):
         return Hint.CLOSER
-    if first.photo is not None:
-        return None if first.coverage > 0.8 else Hint.HIDDEN
-    if first.sample.pose[2, 3] < _NEAREST:
+    if first.photo is None and first.sample.pose[2, 3] < _NEAREST:
         return Hint.FURTHER
-    if first.coverage < 0.7 or not first.relief.real:
-        return Hint.HIDDEN
-    return None
+    if flaw := flaw_of(first.sample):
+        return Hint(flaw)
+    whole = first.coverage > (0.7 if first.photo is None else _IN_THE_PHOTO)
+    return None if whole and first.nameable else Hint.HIDDEN

@@ -1,99 +1,129 @@
-"""The checks that keep one person's face from being stored under another's name.
-
-Every method reads the same gallery, so the checks always use the most accurate one.
-"""
+"""The checks that keep one person's face from being stored under another's name."""
 
 import logging
 from collections.abc import Sequence
 
+import numpy as np
+
+from face3d.config import Config
 from face3d.errors import Face3dError
-from face3d.frame import Sample
+from face3d.face import Candidate
+from face3d.frame import Sample, by_kind
 from face3d.gallery.names import clean_name
-from face3d.gallery.store import Gallery, GalleryChanged
+from face3d.gallery.store import GalleryChanged
+from face3d.matching.embedding_settings import EmbeddingSettings
 from face3d.matching.fused import Fused
-from face3d.matching.people import People
+from face3d.matching.grouping import merged
+from face3d.matching.quality import poorness
 from face3d.pipeline import Pipeline
 from face3d.registration.rigid import view_angles
 
 logger = logging.getLogger(__name__)
 
-_AGREES, _DISAGREES = 2.0, -4.0  # scores between looks that were offered as one person
+_AGREES, _DISAGREES = 0.8, -4.0  # scores between looks that were offered as one person
 _MOST_IN_DOUBT = 1 / 3  # of the looks
 _SIDE_VIEW = 40.0  # degrees
 _TRIES = 20  # to write while others do
 
 
+class Judge:
+    """Every method reads the same gallery, so the checks always use the most accurate one."""
+
+    def __init__(self, pipeline: Pipeline) -> None:
+        if not isinstance(pipeline.matcher, Fused):
+            pipeline = Pipeline(pipeline.gallery, judging(pipeline.config))
+        assert isinstance(pipeline.matcher, Fused)
+        self.pipeline, self.method = pipeline, pipeline.matcher
+
+    def fits(self, samples: Sequence[Sample], name: str | None = None) -> list[Candidate]:
+        """Who these samples from one kind of camera may be; or how well they fit `name`."""
+        poor = min(map(poorness, samples))
+        return self.pipeline.ranked(
+            lambda people: self.method.match_all(samples, people), poor, name
+        )
+
+    def agrees(self, samples: Sequence[Sample], name: str) -> bool:
+        return any(fit.score >= _AGREES for fit in self.fits(samples, name))
+
+
+def judging(config: Config) -> Config:
+    """The settings of the checks. Another method's network may have no score table."""
+    if config.method == "fused":
+        return config
+    return config.model_copy(update={"method": "fused", "embedding": EmbeddingSettings()})
+
+
 def store(
-    pipeline: Pipeline, name: str, samples: Sequence[Sample], replace: bool, force: bool
-) -> int:
-    """Add one person's samples, unless they are not `name`'s face or it has another name."""
-    name, gallery = clean_name(name), pipeline.gallery
-    judge = _judge(pipeline)
+    judge: Judge, name: str, samples: Sequence[Sample], replace: bool, force: bool
+) -> list[str]:
+    """Add one person's samples, unless they are not `name`'s face or it has another name.
+
+    It returns what the user should know about what was done.
+    """
+    name, gallery = clean_name(name), judge.pipeline.gallery
     kinds = [kind for kind in by_kind(samples) if kind]
-    if len(kinds) > 1:
-        with Gallery.in_memory() as scratch:
-            scratch.add(name, kinds[1])
-            if not _agrees(Pipeline(scratch, judge.config), kinds[0], name):
-                raise Face3dError("the photos and the depth frames may not show the same person")
+    if len(kinds) > 1 and judge.method.agreement(kinds[0], kinds[1:])[0] < _AGREES:
+        raise Face3dError("the photos and the depth frames may not show the same person")
     for _ in range(_TRIES):
         revision, known = gallery.revision, gallery.resolve(name)
-        for kind in kinds:
-            if known is not None and not replace and not _agrees(judge, kind, known):
-                raise Face3dError(
-                    f"this face does not agree with the one enrolled as {known}; "
-                    "use another name, or replace theirs"
-                )
-            if not force:
-                _refuse_another_name(judge, kind, known)
+        differs = known is not None and not any(judge.agrees(kind, known) for kind in kinds)
+        if differs and not (replace or force):
+            raise Face3dError(
+                f"this face does not agree with the one enrolled as {known}; use another name, "
+                "replace theirs, or force it as a new look of theirs"
+            )
+        for kind in () if force else kinds:
+            _refuse_another_name(judge, kind, known)
         try:
             gallery.add(name, samples, replace, expect_revision=revision)
         except GalleryChanged:
             continue
-        return len(samples)
+        if differs and replace:
+            return [f"the face that {known} had before was a different one, and is now erased"]
+        return [f"this face is unlike {known}'s so far, and is kept as another look"] * differs
     raise Face3dError("the gallery keeps changing; try again")
 
 
 def one_person(
-    pipeline: Pipeline, groups: Sequence[Sequence[Sample]], sizes: Sequence[int]
+    method: Fused, groups: Sequence[Sequence[Sample]], sizes: Sequence[int]
 ) -> list[Sample]:
     """The samples that are surely one person's, from `groups` that each show a single face.
 
     `sizes` says how many frames each group stands for.
     """
-    order = sorted(range(len(groups)), key=lambda i: (-sizes[i], min(map(turned_away, groups[i]))))
-    sure, scores = list(groups[order[0]]), dict.fromkeys(order[1:], 0.0)
-    matcher = (
-        pipeline.matcher
-        if isinstance(pipeline.matcher, Fused)
-        else Fused(pipeline.config.embedding)
+    frames = {group[0]: size for group, size in zip(groups, sizes, strict=True)}
+    sure, *rest = sorted(
+        merged(groups, method.agreement, _AGREES),
+        key=lambda face: -sum(frames.get(sample, 0) for sample in face),
     )
-    # A profile may agree with the front view only by way of a look in between.
-    while scores:
-        with Gallery.in_memory() as gallery:
-            gallery.add("first", sure)
-            people = People(gallery, matcher)
-            fits = {i: matcher.match(groups[i][:5], people)[0] for i in scores}
-        scores = {i: fit.score for i, fit in fits.items()}
-        # Without the embedding, a face seldom scores much against a single look at itself.
-        agreed = [i for i, fit in fits.items() if fit.score >= _AGREES * ("embedding" in fit.cues)]
-        if not agreed:
-            break
-        for i in agreed:
-            sure += groups[i]
-            del scores[i]
-    doubtful = sum(sizes[i] for i in scores)
+    doubtful = sum(frames.get(sample, 0) for face in rest for sample in face)
     # A lone side view can score badly against its own person, so it is only left out.
-    fronts = [i for i in scores if min(map(turned_away, groups[i])) < _SIDE_VIEW]
-    if doubtful > _MOST_IN_DOUBT * sum(sizes) or any(scores[i] < _DISAGREES for i in fronts):
+    fronts = [face for face in rest if min(map(turned_away, face)) < _SIDE_VIEW]
+    if doubtful > _MOST_IN_DOUBT * sum(sizes) or (
+        fronts and np.min(method.agreement(sure, fronts)) < _DISAGREES
+    ):
         raise Face3dError("the frames do not all show the same person")
     if doubtful:
         logger.warning("left out %d frames that may not show the same person", doubtful)
     return sure
 
 
-def by_kind(samples: Sequence[Sample]) -> tuple[list[Sample], list[Sample]]:
-    """The ToF samples, and the photos."""
-    return [s for s in samples if not s.is_photo], [s for s in samples if s.is_photo]
+def same_person(method: Fused, photos: Sequence[Sample]) -> list[Sample]:
+    """Those of the person whom most of them show. The rest are named in warnings."""
+    if len(photos) < 2:
+        return list(photos)
+    if method.embedder is None:
+        raise Face3dError("photos are compared by a face embedding: run `face3d models fetch`")
+    kept = max(merged([[photo] for photo in photos], method.agreement, _AGREES), key=len)
+    odd = [photo.frame.label for photo in photos if photo not in kept]
+    if len(odd) >= len(kept):
+        raise Face3dError(
+            f"the photos do not show one person, or are from views too far apart to tell: "
+            f"{odd[0]} does not agree with {kept[0].frame.label}"
+        )
+    for label in odd:
+        logger.warning("left out %s: it seems to show someone else", label)
+    return [photo for photo in photos if photo in kept]
 
 
 def turned_away(sample: Sample) -> float:
@@ -101,25 +131,11 @@ def turned_away(sample: Sample) -> float:
     return sum(map(abs, view_angles(sample.pose)))
 
 
-def _agrees(judge: Pipeline, samples: Sequence[Sample], name: str) -> bool:
-    fit = judge.match(_fronts(samples), name)
-    return bool(fit) and fit[0].score >= judge.config.decision.threshold
-
-
-def _refuse_another_name(judge: Pipeline, samples: Sequence[Sample], own: str | None) -> None:
-    for other in judge.match(_fronts(samples)):
-        if other.name != own and other.score >= judge.config.decision.needed(len(judge.people)):
+def _refuse_another_name(judge: Judge, samples: Sequence[Sample], own: str | None) -> None:
+    needed = judge.pipeline.config.decision.needed(len(judge.pipeline.people))
+    for other in judge.fits(samples):
+        if other.name != own and other.score >= needed:
             raise Face3dError(
                 f"this face is already enrolled as {other.name}; "
                 "force it only for a twin or a double"
             )
-
-
-def _fronts(samples: Sequence[Sample]) -> list[Sample]:
-    return sorted(samples, key=turned_away)[:5]
-
-
-def _judge(pipeline: Pipeline) -> Pipeline:
-    if isinstance(pipeline.matcher, Fused):
-        return pipeline
-    return Pipeline(pipeline.gallery, pipeline.config.model_copy(update={"method": "fused"}))

@@ -13,6 +13,7 @@ from platformdirs import user_data_path
 
 from face3d.errors import Face3dError
 
+MBF, MFN = "human_face_feat_mbf_s8_v1.espdl", "human_face_feat_mfn_s8_v1.espdl"
 DLIB_EMBEDDING = "dlib_face_recognition_resnet_model_v1.dat"
 DLIB_LANDMARKS = "shape_predictor_5_face_landmarks.dat"
 SFACE = "face_recognition_sface_2021dec.onnx"
@@ -33,6 +34,10 @@ class Model:
     twin: "Model | None" = None  # another file that serves as well, and is never fetched
 
 
+_ESP = (
+    "https://github.com/espressif/esp-dl/raw/12c0616de145b704e1149c474b9a1e852e631d67"
+    "/models/human_face_recognition/models/p4"
+)
 _DLIB = "https://github.com/davisking/dlib-models/raw/fd81b6308a6a73d4ce08859eb2f4b628a21e27a2"
 _MTCNN = "https://github.com/timesler/facenet-pytorch/raw/787da06156087cd6b616fe6608213722bddc30cd"
 _HAAR = "https://raw.githubusercontent.com/opencv/opencv/4.11.0/data/haarcascades"
@@ -40,6 +45,20 @@ _ICT = "https://raw.githubusercontent.com/ICT-VGL/ICT-FaceKit"
 _ICT_COMMIT = "da5f95a607f5e6b37755b38d3385d7f2853732e5"
 _TIMM = "https://huggingface.co/timm"
 CATALOGUE = (
+    Model(
+        MBF,
+        "mbf",
+        f"{_ESP}/{MBF}",
+        3_522_832,
+        "0cd2629f7111b821f419531d0d3ff33d81018391fa57039acd1022a4531cfd48",
+    ),
+    Model(
+        MFN,
+        "mfn",
+        f"{_ESP}/{MFN}",
+        1_295_200,
+        "a90cbb14ddc731921931751581df9e5dfa32354435e5daf7cfb4a5dd47058945",
+    ),
     Model(
         DLIB_EMBEDDING,
         "dlib",

@@ -1,19 +1,21 @@
 """The order in which a frame becomes named faces."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
+from dataclasses import replace
 
 import numpy as np
 
 from face3d.config import Config
-from face3d.decision import Verdict, rivals
+from face3d.decision import Verdict
 from face3d.evidence import Evidence
 from face3d.face import Candidate, Face, Status
 from face3d.frame import Frame, Sample
 from face3d.gallery.store import Gallery
 from face3d.matching.methods import make_finder, make_matcher
 from face3d.matching.people import People, PersonGone
+from face3d.matching.quality import POOR, poorness
 from face3d.memory import trim_heap
 from face3d.registration.mean_face import face_box
 from face3d.registration.rigid import make_pose
@@ -21,6 +23,8 @@ from face3d.tracking import Track, Tracker
 from face3d.warm_up import drawn_look
 
 _CANDIDATES = 5  # that a result lists
+_NO_HOLLOWS = "the face has no hollows beside its nose, as under a picture or a mask"
+_TOO_LITTLE_DEPTH = "there is too little depth to tell a face from a picture"
 
 
 class Pipeline:
@@ -47,8 +51,16 @@ class Pipeline:
 
     def process(self, frame: Frame) -> list[Face]:
         """The faces in the next frame of a video, nearest first."""
+        return self._process(frame, still=False)
+
+    def process_still(self, frame: Frame) -> list[Face]:
+        """The faces in a frame that has nothing to do with the one before."""
+        self.reset()
+        return self._process(frame, still=True)
+
+    def _process(self, frame: Frame, still: bool) -> list[Face]:
         self._notice_gallery_changes()
-        visible = self._tracker.update(frame)
+        visible = self._tracker.update(frame, still)
         self._evidence = {
             t.run: self._evidence.get(t.run) or Evidence() for t in self._tracker.tracks
         }
@@ -58,27 +70,28 @@ class Pipeline:
             evidence.collect()
         return [self._face(frame, track, self._evidence[track.run]) for track in visible]
 
-    def process_still(self, frame: Frame) -> list[Face]:
-        """The faces in a frame that has nothing to do with the one before."""
-        self.reset()
-        return self.process(frame)
-
     def reset(self) -> None:
         self._tracker.reset()
         self._evidence = {}
 
     def match(self, looks: Sequence[Sample], name: str | None = None) -> list[Candidate]:
         """Who these looks at one face may be, best first; or how well they fit `name`."""
+        return self.ranked(
+            lambda people: self.matcher.match(looks, people), poorness(looks[-1]), name
+        )
+
+    def ranked(
+        self, score: Callable[[People], list[Candidate]], poor: float, name: str | None = None
+    ) -> list[Candidate]:
+        """What `score` gives for everyone or for `name`, for a face whose poorness is `poor`."""
         while True:
             people = self.people
             if name is not None and name not in people.names:
                 return []
             try:
-                found = (
-                    self.matcher.match(looks, people if name is None else people.only(name))
-                    if people
-                    else []
-                )
+                found = score(people if name is None else people.only(name)) if people else []
+                if poor > POOR:
+                    found = [_void(c) if people.poorness(c) > POOR else c for c in found]
                 return sorted(found, key=lambda candidate: -candidate.score)
             except PersonGone:
                 if self.gallery.revision == people.revision:
@@ -121,9 +134,7 @@ class Pipeline:
         if relief.flat:
             verdict = Verdict(Status.FAKE, "the face is as flat as a sheet or a screen")
         elif not track.sighting.nameable:
-            verdict = Verdict(
-                Status.UNCERTAIN, "there is too little depth to tell a face from a picture"
-            )
+            verdict = Verdict(Status.UNCERTAIN, _NO_HOLLOWS if relief.solid else _TOO_LITTLE_DEPTH)
         else:
             verdict = evidence.judge(len(self._stamps), settings)
         return Face(
@@ -136,6 +147,12 @@ class Pipeline:
             box=face_box(frame, sample.pose),
             pose=make_pose(frame.to_sensor, np.zeros(3)) @ sample.pose,
             sample=sample,
-            threshold=settings.needed(rivals(candidates, len(self._stamps))),
+            threshold=settings.needed(len(self._stamps)),
             reason=verdict.reason,
         )
+
+
+def _void(candidate: Candidate) -> Candidate:
+    """Two poor looks are alike in their flaws, which speaks for nobody."""
+    loss = -max(candidate.score, 0.0)
+    return replace(candidate, score=candidate.score + loss, cues=candidate.cues | {"quality": loss})

@@ -9,13 +9,16 @@ from datetime import datetime
 from face3d.errors import Face3dError
 from face3d.face import Face
 from face3d.frame import Sample
-from face3d.identity import turned_away
+from face3d.gallery.store import Gallery
+from face3d.identity import Judge, turned_away
+from face3d.matching.people import People
+from face3d.matching.quality import hindrance
 from face3d.pipeline import Pipeline
 
 logger = logging.getLogger(__name__)
 
 LABEL = "refresh"  # marks the samples that a later refresh may erase
-_EXTRA = 4.0  # score beyond what a name needs
+_EXTRA = 8.0  # score beyond what a name needs
 _MOST = 10  # refreshed samples a person
 _PERIOD = 24 * 3600.0  # seconds since a person's newest sample
 _RETRY = 5.0  # seconds after a look that would not do
@@ -49,11 +52,26 @@ class Refresher:
             < self._period
         ):
             return
-        # The name rests on the whole track; the look that is stored has to earn it alone.
-        fits = [c.name for c in self._pipeline.match([face.sample]) if c.score >= face.threshold]
-        if fits != [name]:
+        if hindrance(face.sample) or not self._is_beyond_doubt(face, name):
             return
         sample = Sample(replace(face.sample.frame, label=LABEL), face.sample.pose)
         gallery.add(name, [sample], expect_revision=revision)
         for old in [s for s in stored if s.label == LABEL][: 1 - _MOST]:
             gallery.remove_sample(old.id)
+
+    def _is_beyond_doubt(self, face: Face, name: str) -> bool:
+        """The name rests on the whole track; the look that is stored has to earn it alone.
+
+        It must do so against what was enrolled, so that small steps never lead to another face.
+        """
+        judge = Judge(self._pipeline)
+        if [fit.name for fit in judge.fits([face.sample]) if fit.score >= face.threshold] != [name]:
+            return False
+        samples = self._pipeline.gallery.samples(name).values()
+        enrolled = [sample for sample in samples if sample.frame.label != LABEL]
+        if not enrolled:
+            return False
+        with Gallery.in_memory() as scratch:
+            scratch.add(name, enrolled)
+            fits = judge.method.match_all([face.sample], People(scratch, judge.method))
+        return any(fit.score >= face.threshold + _EXTRA for fit in fits)

@@ -20,6 +20,7 @@ from face3d.sighting import Sighting
 from face3d.tracking_settings import TrackingSettings
 
 _FRAME = 1 / 30  # seconds that pass between frames with one stamp
+_STALL = 0.15  # seconds without a frame in which one face could take another's place
 _SAME_PLACE = 0.1  # metres between two poses of one head
 _WALK = 2.0  # metres a second that an unseen face may have moved
 _NEAREST = 0.12  # metres; a pose that ends nearer has run away
@@ -34,7 +35,7 @@ class Track:
     """One face for as long as it stays in view and looks like itself."""
 
     id: int
-    run: int  # changes at the least doubt that it is still the same face; no evidence outlives it
+    run: int  # changes at a gap, and at any doubt that it is the same face; no evidence outlives it
     sighting: Sighting
     seen: float  # on the tracker's clock
     velocity: Array = field(default_factory=lambda: np.zeros(3))
@@ -53,10 +54,12 @@ class Tracker:
         self.tracks: list[Track] = []
         self.clock = 0.0  # seconds since the reset
         self._stamp: float | None = None
+        self._unbroken = 0.0  # a track that was last seen before this has a gap
+        self._period = _FRAME  # between the last two frames
         self._searched = -math.inf
 
-    def update(self, frame: Frame) -> list[Track]:
-        """The tracks that are in `frame`, nearest first."""
+    def update(self, frame: Frame, still: bool = False) -> list[Track]:
+        """The tracks that are in `frame`, nearest first. A `still` is searched without limits."""
         self._advance(frame.stamp)
         # A hair short of the period, so that rounding in the stamps never adds a frame.
         due = self.clock - self._searched > self._settings.search_period - 1e-3
@@ -69,7 +72,7 @@ class Tracker:
         found = []
         if due or len(followed) < len(self.tracks):
             self._searched = self.clock
-            found = self._search(frame, list(followed.values()))
+            found = self._search(frame, list(followed.values()), still)
         visible = [self._extend(track, sighting) for track, sighting in followed.items()]
         for sighting in found:
             visible.append(self._extend(self._lost_near(sighting), sighting))
@@ -81,14 +84,18 @@ class Tracker:
         if self._stamp is not None and not stamp >= self._stamp:
             self.reset()
         if self._stamp is not None:
-            self.clock += min(stamp - self._stamp, 3600.0) or _FRAME
+            period = min(stamp - self._stamp, 3600.0) or _FRAME
+            stalled = period > max(_STALL, 3 * self._period)
+            self._unbroken = self.clock + period * stalled
+            self.clock, self._period = self.clock + period, period
         self._stamp = stamp
         self.tracks = [t for t in self.tracks if self.clock - t.seen <= self._settings.max_gap]
 
     def _follow(self, track: Track, frame: Frame) -> Sighting | None:
-        """Only a real face is followed by its shape. A sheet fits anywhere, so it is found anew."""
+        """Only a solid face is followed. A sheet fits anywhere, so it is found anew."""
         last = track.sighting
-        if not last.nameable or last.sample.is_photo != (frame.colour is not None):
+        followable = last.relief.solid or last.sample.is_photo
+        if not followable or last.sample.is_photo != (frame.colour is not None):
             return None
         start = last.sample.pose.copy()
         start[:3, 3] += track.velocity * (self.clock - track.seen)
@@ -97,25 +104,28 @@ class Tracker:
 
             return follow_face(frame, start)
         sighting = _register(frame, start, last.shape)
-        if sighting is None or not sighting.relief.real or sighting.coverage < 0.7:
+        if sighting is None or not sighting.relief.solid or sighting.coverage < 0.7:
             return None
         shift, angle = difference(sighting.sample.pose, start)
         return sighting if shift < 0.04 and angle < 15 else None
 
-    def _search(self, frame: Frame, known: list[Sighting]) -> list[Sighting]:
+    def _search(self, frame: Frame, known: list[Sighting], still: bool) -> list[Sighting]:
         found: list[Sighting] = []
-        for sighting in self._sightings(frame, known):
-            if len(known) + len(found) >= self._settings.max_faces:
+        most = None if still else self._settings.max_faces
+        for sighting in self._sightings(frame, known, most):
+            if len(known) + len(found) == most:
                 break
             if sighting and all(_apart(sighting, other) for other in (*known, *found)):
                 found.append(sighting)
         return found
 
-    def _sightings(self, frame: Frame, known: list[Sighting]) -> Iterable[Sighting | None]:
+    def _sightings(
+        self, frame: Frame, known: list[Sighting], most: int | None
+    ) -> Iterable[Sighting | None]:
         if frame.colour is not None:
             from face3d.photos.sightings import find_faces
 
-            return find_faces(frame, self._photos, self._settings.max_faces)
+            return find_faces(frame, self._photos, most, any_way_up=most is None)
         detections = self._finder.find(frame, [sighting.sample.pose for sighting in known])
         return (_register(frame, detection.pose) for detection in detections)
 
@@ -138,7 +148,8 @@ class Tracker:
             track = Track(next(self._ids), next(self._runs), sighting, self.clock)
             self.tracks.append(track)
         else:
-            track.run = next(self._runs) if change > 0 else track.run
+            if change > 0 or track.seen < self._unbroken:
+                track.run = next(self._runs)
             speed = (sighting.centre - track.sighting.centre) / (self.clock - track.seen)
             track.velocity = np.clip(0.4 * track.velocity + 0.6 * speed, -_WALK, _WALK)
         track.sighting, track.seen, track.look = sighting, self.clock, look or track.look

@@ -17,6 +17,7 @@ from face3d_recognition.mailbox import Mailbox
 LONGEST = 300.0  # seconds
 _BACKLOG = 8  # frames; more would make the hints lag
 _END_OF_STREAM = 2.0  # seconds without a frame
+Stored = tuple[int, str]  # how many samples, and what the user should know
 _NO_FRAMES = "no frames come from the camera: see /diagnostics"
 
 
@@ -38,7 +39,7 @@ class LiveEnrolment:
         if (frames := self._frames) is not None:
             frames.put(frame)
 
-    def watch(self, name: str, seconds: float, replace: bool, force: bool) -> int:
+    def watch(self, name: str, seconds: float, replace: bool, force: bool) -> Stored:
         """Store what is seen in `seconds`, or until the stream ends."""
         with self._begin(name, seconds) as (enrolment, frames):
             last = math.inf
@@ -50,7 +51,7 @@ class LiveEnrolment:
                     break
             if last == math.inf:
                 raise Face3dError(_NO_FRAMES)
-            return enrolment.commit(name, replace, force)
+            return enrolment.commit(name, replace, force), "; ".join(enrolment.notes)
 
     def guide(
         self,
@@ -60,7 +61,7 @@ class LiveEnrolment:
         force: bool,
         tell: Callable[[str, float], None],
         cancelled: Callable[[], bool],
-    ) -> int:
+    ) -> Stored:
         """Store a whole head turn or nothing. `tell` gets each hint and the progress."""
         with self._begin(name, seconds) as (enrolment, frames):
             hint, told = _NO_FRAMES, None
@@ -74,7 +75,7 @@ class LiveEnrolment:
                     told = (hint, round(enrolment.progress, 2))
                     tell(*told)
                 if hint is Hint.DONE:
-                    return enrolment.commit(name, replace, force)
+                    return enrolment.commit(name, replace, force), "; ".join(enrolment.notes)
             raise Face3dError(f"timed out at {enrolment.progress:.0%} of the turn: {hint}")
 
     @contextmanager

@@ -37,7 +37,7 @@ class Services:
 
     async def _enroll(self, request: Any, response: Any) -> Any:
         def work() -> None:
-            response.samples = self._enrolment.watch(
+            response.samples, response.message = self._enrolment.watch(
                 request.name, request.duration, request.replace, request.force
             )
 
@@ -56,7 +56,7 @@ class Services:
             handle.publish_feedback(GuidedEnroll.Feedback(hint=str(hint), progress=float(progress)))
 
         def work() -> None:
-            result.samples = self._enrolment.guide(
+            result.samples, result.message = self._enrolment.guide(
                 goal.name,
                 goal.timeout,
                 goal.replace,

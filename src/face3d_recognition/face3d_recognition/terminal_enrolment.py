@@ -29,6 +29,8 @@ def enrol(namespace: str, **goal: Any) -> int:
     if not result.success:
         raise Face3dError(result.message)
     print(f"enrolled {goal['name']}: {result.samples} samples")
+    if result.message:
+        print(f"face3d: {result.message}", file=sys.stderr)
     return 0
 
 

@@ -12,7 +12,7 @@ def choices() -> dict[str, list[models.Model]]:
     for model in models.CATALOGUE:
         groups.setdefault(model.group, []).append(model)
     groups["yunet"] = [model for model in models.CATALOGUE if model.name == models.YUNET]
-    groups["photos"] = groups["dlib"] + groups.get("photos", [])  # all that photos need
+    groups["photos"] = groups["mbf"] + groups.get("photos", [])  # all that photos need
     return dict(sorted(groups.items()))
 
 
@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(dest="action", required=True)
     fetch = actions.add_parser("fetch", help="download models from their makers, with checksums")
     fetch.add_argument(
-        "groups", nargs="*", metavar="MODEL", help=f"{', '.join(choices())} (default: dlib)"
+        "groups", nargs="*", metavar="MODEL", help=f"{', '.join(choices())} (default: mbf and dlib)"
     )
     fetch.add_argument(
         "--mirror", default="", metavar="URL", help="a folder that holds copies of their files"
@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     if args.action == "fetch":
-        _fetch([group.lower() for group in args.groups] or ["dlib"], args.mirror)
+        _fetch([group.lower() for group in args.groups] or ["mbf", "dlib"], args.mirror)
     else:
         _list()
 

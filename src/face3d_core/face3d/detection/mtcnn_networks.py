@@ -10,7 +10,8 @@ import numpy as np
 from face3d import models
 from face3d.errors import Face3dError
 from face3d.frame import Array
-from face3d.onnx_graph import Graph, open_session
+from face3d.network import INPUT, open_session
+from face3d.onnx_graph import Graph
 
 # For each network: the side of the max pool after each convolution (0 for none), and the layers
 # that give face probability, box correction and landmarks.
@@ -41,7 +42,7 @@ def _build(weights: dict[str, Array], pools: tuple[int, ...], heads: tuple[str, 
             return graph.add("Conv", x, matrix, bias)
         return graph.add("Gemm", x, matrix, bias, transB=1)
 
-    x = graph.INPUT
+    x = INPUT
     for number, pool in enumerate(pools, 1):
         slopes = weights[f"prelu{number}.weight"][:, None, None]
         x = graph.add("PRelu", layer(f"conv{number}", x), slopes)

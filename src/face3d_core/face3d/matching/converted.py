@@ -9,7 +9,7 @@ from typing import Any
 from platformdirs import user_cache_path
 
 from face3d import models
-from face3d.onnx_graph import open_session
+from face3d.network import open_session
 
 logger = logging.getLogger(__name__)
 

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from face3d.frame import Array
+from face3d.network import INPUT
 from face3d.onnx_graph import Graph
 
 SIZE = 150
@@ -24,7 +25,7 @@ def convert(data: bytes) -> bytes:
     weights, bias = layers.convolution(32, 3, 7)
     bias -= weights.sum(axis=(2, 3)) @ _CHANNEL_MEANS / 256
     grey = weights.sum(axis=1, keepdims=True) / 256
-    x = graph.add("Relu", graph.add("Conv", graph.INPUT, grey, bias, strides=[2, 2]))
+    x = graph.add("Relu", graph.add("Conv", INPUT, grey, bias, strides=[2, 2]))
     x = graph.add("MaxPool", x, kernel_shape=[3, 3], strides=[2, 2])
     side, channels = 35, 32
     for group, (width, blocks) in enumerate(_GROUPS):

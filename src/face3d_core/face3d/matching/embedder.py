@@ -1,4 +1,4 @@
-"""Turns aligned face chips into embeddings, with dlib's network or a user's ONNX file."""
+"""Turns aligned face chips into embeddings, with a fetched network or a user's ONNX file."""
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -11,13 +11,17 @@ from face3d import models
 from face3d.detection.anchors import EYE_CORNERS_AND_NOSE, EYES_NOSE_AND_MOUTH, Anchors, locate
 from face3d.errors import Face3dError
 from face3d.frame import Array
-from face3d.matching import dlib_network
 from face3d.matching.converted import converted, fingerprint
 from face3d.matching.embedding_settings import EmbeddingSettings, Network
-from face3d.onnx_graph import open_session
+from face3d.network import open_session
 
-FETCHED = {"dlib": models.DLIB_EMBEDDING, "sface": models.SFACE}
-_CONVERSION = 1  # goes up when `dlib_network.convert` gives another model
+FETCHED = {
+    "mbf": models.MBF,
+    "mfn": models.MFN,
+    "dlib": models.DLIB_EMBEDDING,
+    "sface": models.SFACE,
+}
+_CONVERSION = 1  # goes up when a converter gives another model
 
 
 @dataclass(frozen=True)
@@ -36,9 +40,12 @@ _DLIB = np.array(
 )
 _ARCFACE = np.array([[38.29, 51.7], [73.53, 51.5], [56.03, 71.74], [41.55, 92.37], [70.73, 92.2]])
 _CONVENTIONS = {
-    "dlib": _Convention(dlib_network.SIZE, EYE_CORNERS_AND_NOSE, (_DLIB + 0.25) / 1.5),
+    **dict.fromkeys(
+        ("mbf", "mfn", "arcface"),
+        _Convention(112, EYES_NOSE_AND_MOUTH, _ARCFACE / 112, 127.5, 1 / 127.5),
+    ),
+    "dlib": _Convention(150, EYE_CORNERS_AND_NOSE, (_DLIB + 0.25) / 1.5),
     "sface": _Convention(112, EYES_NOSE_AND_MOUTH, _ARCFACE / 112),
-    "arcface": _Convention(112, EYES_NOSE_AND_MOUTH, _ARCFACE / 112, 127.5, 1 / 127.5),
     # FaceNet was trained on a detector's boxes with a margin, which put the eyes higher.
     "facenet": _Convention(160, EYES_NOSE_AND_MOUTH, _ARCFACE / 112 - (0, 0.06), 127.5, 1 / 128),
 }
@@ -84,22 +91,17 @@ class Embedder:
         return np.concatenate(outputs, dtype=np.float32).reshape(len(batch), -1)
 
 
-def load_embedder(settings: EmbeddingSettings) -> Embedder | None:
-    """None when the default network is not installed. One that the user chose has to be there."""
+def load_embedder(settings: EmbeddingSettings) -> Embedder:
+    """The network that `settings` name, or else dlib's."""
+    network: Network = "dlib" if settings.network == "auto" else settings.network
     if settings.file:
         path = Path(settings.file).expanduser()
-    elif settings.network == "dlib":
-        if (found := models.find_model(models.DLIB_EMBEDDING)) is None:
-            return None
-        path = found
-    elif settings.network in FETCHED:
-        path = models.require_model(FETCHED[settings.network])
+    elif network in FETCHED:
+        path = models.require_model(FETCHED[network])
     else:
-        raise Face3dError(
-            f"embedding.network {settings.network} needs embedding.file, its ONNX file"
-        )
+        raise Face3dError(f"embedding.network {network} needs embedding.file, its ONNX file")
     try:
-        return _load(settings.network, path.resolve(), settings.raw_pixels, path.stat().st_mtime_ns)
+        return _load(network, path.resolve(), settings.raw_pixels, path.stat().st_mtime_ns)
     except OSError as error:
         raise Face3dError(f"cannot read the embedding network {path}: {error.strerror}") from error
 
@@ -108,10 +110,8 @@ def load_embedder(settings: EmbeddingSettings) -> Embedder | None:
 def _load(network: Network, path: Path, raw_pixels: bool, _changed: int) -> Embedder:
     key = f"{network}-{fingerprint(path)}"
     try:
-        if network == "dlib":
-            session = converted(
-                f"{key}-{_CONVERSION}", lambda: dlib_network.convert(path.read_bytes())
-            )
+        if network in ("mbf", "mfn", "dlib"):
+            session = converted(f"{key}-{_CONVERSION}", lambda: _convert(network, path))
         else:
             session = open_session(path)
         embedder = Embedder(network, session, key + "-raw" * raw_pixels, raw_pixels)
@@ -119,3 +119,11 @@ def _load(network: Network, path: Path, raw_pixels: bool, _changed: int) -> Embe
         cause = " ".join(str(error).split())
         raise Face3dError(f"{path} is not a usable {network} network: {cause}") from error
     return embedder
+
+
+def _convert(network: Network, path: Path) -> bytes:
+    # onnx is slow to import, and needed only once.
+    from face3d.matching import dlib_network, espdl_network
+
+    convert = dlib_network.convert if network == "dlib" else espdl_network.convert
+    return convert(path.read_bytes())

@@ -6,13 +6,16 @@ from pydantic import Field
 
 from face3d.settings import Settings
 
-Network = Literal["dlib", "facenet", "sface", "arcface"]
+Network = Literal["mbf", "mfn", "dlib", "facenet", "sface", "arcface"]
 
 
 class EmbeddingSettings(Settings):
-    network: Network = Field("dlib", description="The kind of face embedding network.")
-    file: str = Field(
-        "", description="The network's ONNX file. dlib needs none, nor does a fetched sface."
+    network: Literal["auto", Network] = Field(
+        "auto", description="The face embedding network. auto is mbf for fused, and else dlib."
+    )
+    file: str = Field("", description="The network's file. One that was fetched needs none.")
+    table: str = Field(
+        "", description="The score table that fused needs for a facenet, sface or arcface file."
     )
     raw_pixels: bool = Field(
         False, description="The facenet or arcface file scales its input itself, from 0-255."

@@ -10,7 +10,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from face3d import models
 from face3d.face import Candidate
 from face3d.frame import Array, Sample
 from face3d.matching import svm
@@ -26,18 +25,17 @@ logger = logging.getLogger(__name__)
 _CLASSES = 5  # the nearest people, among whom the SVM chooses
 # Networks that could not be calibrated: the cosine that scores 0, and the score's slope. They are
 # far stricter than the usual thresholds for photos, because people look more alike in infrared.
-_UNCALIBRATED = {"facenet": (0.79, 60.0), "sface": (0.61, 40.0), "arcface": (0.61, 40.0)}
+_UNCALIBRATED = {"facenet": (0.79, 60.0)} | dict.fromkeys(
+    ("mbf", "mfn", "sface", "arcface"), (0.61, 40.0)
+)
 
 
 class EmbeddingSvm(NearestNeighbour):
     def __init__(self, settings: EmbeddingSettings) -> None:
-        if settings.network == "dlib" and not settings.file:
-            models.require_model(models.DLIB_EMBEDDING)
         embedder = load_embedder(settings)
-        assert embedder is not None
-        if settings.network in _UNCALIBRATED:
+        if embedder.network in _UNCALIBRATED:
             logger.warning(
-                "%s's scores are not calibrated: run `face3d calibrate`", settings.network
+                "%s's scores are not calibrated: run `face3d calibrate`", embedder.network
             )
         self._embedder, self._floor = embedder, settings.floor
         super().__init__("embedding_svm", embedder.key)

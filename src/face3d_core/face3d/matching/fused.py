@@ -1,110 +1,116 @@
 """The default method: shortlist by one matrix product, then weigh every cue that there is."""
 
 import hashlib
-import logging
 import math
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Callable, Sequence
+from itertools import product
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from face3d import weights
 from face3d.face import Candidate
-from face3d.frame import Array, Sample
-from face3d.matching.embedder import Embedder, load_embedder
+from face3d.frame import Array, Sample, by_kind
+from face3d.matching import signature as part
+from face3d.matching.comparison import compare
 from face3d.matching.embedding_settings import EmbeddingSettings
-from face3d.matching.fused_score import FILE, fused_terms, mark_standing_out, trust
+from face3d.matching.fused_network import load_network
+from face3d.matching.grouping import merged
 from face3d.matching.matcher import Template
 from face3d.matching.people import People
-from face3d.matching.score_tables import weigh
-from face3d.matching.signature import (
-    DESCRIPTOR,
-    EMBEDDING,
-    HAS_DESCRIPTOR,
-    HAS_EMBEDDING,
-    HAS_SHAPE,
-    SHAPE,
-    SQUARE,
-    enrolled_signature,
-    probe_signature,
-)
+from face3d.matching.signature import Signer
 from face3d.registration.agreement import Agreement
 from face3d.registration.pairwise import Prepared, register_samples
 
-logger = logging.getLogger(__name__)
-
-_SHORTLIST = 6
-_VERSION = 4  # of the templates
+_SHORTLIST = 8
+_VERSION = 5  # of the templates
+_SAME_LOOK = 0.0  # the score from which two of a person's samples are matched as one
 _prepared: WeakKeyDictionary[Sample, Prepared] = WeakKeyDictionary()
 
 
 class Fused:
     def __init__(self, settings: EmbeddingSettings) -> None:
-        self.embedder = calibrated_embedder(settings)
-        if self.embedder is None:
-            _say_what_is_missing()
+        self.embedder, self.table = load_network(settings)
+        self._sign = Signer(self.embedder)
         digest = hashlib.sha256((self.embedder.key if self.embedder else "").encode())
-        for name in ("mean_face.npz", "descriptor.onnx", "whitening.npz", "landmarks.onnx"):
+        for values in (self.table.means, self.table.strengths, self.table.directions):
+            digest.update(values.tobytes())
+        for name in ("mean_face.npz", "descriptor.onnx", "landmarks.onnx"):
             digest.update((weights.FOLDER / name).read_bytes())
         self.key = f"fused-{_VERSION}-{digest.hexdigest()[:16]}"
 
     def template(self, samples: Sequence[Sample]) -> Template:
-        """Of a person who has both kinds, each probe is compared with its own kind."""
-        alike = [sample for sample in samples if not sample.is_photo] or samples
-        template = {
-            "descriptor": enrolled_signature(alike, self.embedder),
-            "views": np.array([sample.view for sample in alike]),
+        """A signature for each kind of camera, and for each look that is unlike the others."""
+        groups: list[list[Sample]] = []
+        for kind in filter(None, by_kind(samples)):
+            embedded = self.signature(kind)[part.HAS_EMBEDDING]
+            groups += (
+                merged([[s] for s in kind], self.agreement, _SAME_LOOK) if embedded else [kind]
+            )
+        return {
+            "descriptor": np.array([self.signature(group) for group in groups]),
+            "members": np.array([[sample in group for sample in samples] for group in groups]),
+            "views": np.array([sample.view for sample in samples]),
         }
-        if any(sample.is_photo for sample in samples):
-            from face3d.matching.photo_match import photo_template
-
-            template |= photo_template(samples, self.embedder)
-        return template
 
     def match(self, looks: Sequence[Sample], people: People) -> list[Candidate]:
-        if looks[-1].is_photo:
-            from face3d.matching.photo_match import match_photo
+        """The newest look counts. Along a track, the pipeline blends checks over time."""
+        return self._candidates(self.signature(looks[-1:], len(looks) > 1), looks[-1], people)
 
-            return match_photo(
-                max(looks[::-1], key=lambda look: look.view[2]), people, self.embedder
+    def match_all(self, samples: Sequence[Sample], people: People) -> list[Candidate]:
+        """As `match`, for all that an enrolment has from one kind of camera."""
+        return self._candidates(self.signature(samples), _front(samples), people)
+
+    def agreement(self, first: Sequence[Sample], others: Sequence[Sequence[Sample]]) -> Array:
+        """The score between one group of looks and each of `others`, with no gallery to go by."""
+        faces = np.array([self.signature(group) for group in others])
+
+        def register(row: int) -> Agreement:
+            return registered(
+                *max(product(first, others[row]), key=lambda p: p[0].view @ p[1].view)
             )
-        probe = probe_signature(looks, self.embedder)
-        names = people.shortlist(shortlist_query(probe), _SHORTLIST)
-        if probe[HAS_DESCRIPTOR] and people.total[HAS_DESCRIPTOR] < people.total[HAS_SHAPE]:
-            # Those who were enrolled without intensity can only be found by shape.
-            by_shape = np.zeros_like(probe)
-            by_shape[SHAPE], by_shape[HAS_DESCRIPTOR] = probe[SHAPE], -2
-            names += people.shortlist(by_shape, _SHORTLIST // 2)
-        rebuilt = [name for name in dict.fromkeys(names) if "pattern" in people.template(name)]
-        found = [
-            _candidate(name, probe, looks[-1], people)
-            for name in dict.fromkeys(names)
-            if name not in rebuilt
+
+        cues = self._weigh(self.signature(first), faces, 0 * faces, register)
+        return np.array([sum(each.values()) if each else -math.inf for each in cues])
+
+    def signature(self, samples: Sequence[Sample], quick: bool = False) -> Array:
+        return self.table.normalised(self._sign(samples, quick))
+
+    def _candidates(self, probe: Array, look: Sample, people: People) -> list[Candidate]:
+        found = []
+        for name in _shortlist(probe, people):
+            template, ids = people.template(name), people.sample_ids(name)
+            faces = template["descriptor"]
+            nearest = np.where(template["members"], template["views"] @ look.view, -2).argmax(
+                axis=1
+            )
+
+            def register(row: int) -> Agreement:
+                return registered(look, people.sample(name, ids[nearest[row]]))  # noqa: B023
+
+            others = np.broadcast_to(people.total - faces.sum(axis=0), faces.shape)
+            ways = self._weigh(probe, faces, others, register)
+            if scores := {row: sum(cues.values()) for row, cues in enumerate(ways) if cues}:
+                best = max(scores, key=scores.__getitem__)
+                # Each further look is one more chance for a stranger.
+                ways[best]["conditions"] -= math.log(len(scores))
+                found.append(
+                    Candidate(name, sum(ways[best].values()), ways[best], ids[nearest[best]])
+                )
+        return found
+
+    def _weigh(
+        self, probe: Array, faces: Array, others: Array, register: Callable[[int], Agreement]
+    ) -> list[dict[str, float]]:
+        """For each of `faces`, the parts of its score; none if nothing could be compared."""
+        pairs = compare(probe, faces, others, register)
+        cues = self.table.cues(pairs)
+        return [
+            {name: float(each[row]) for name, each in cues.items() if not np.isnan(each[row])}
+            if compared
+            else {}
+            for row, compared in enumerate(np.isfinite(pairs.likeness).sum(axis=1).tolist())
         ]
-        if rebuilt:
-            from face3d.matching.photo_match import match_rebuilt
-
-            return found + match_rebuilt(rebuilt, probe, looks, people)
-        return mark_standing_out(found)
-
-
-def calibrated_embedder(settings: EmbeddingSettings) -> Embedder | None:
-    """The scores are calibrated for dlib's network; other kinds serve `embedding_svm` alone."""
-    return load_embedder(settings if settings.network == "dlib" else EmbeddingSettings())
-
-
-def nearest_view(template: Template, look: Sample) -> tuple[int, float]:
-    """The place of the sample that was seen most as `look` is, and the angle between them."""
-    cosines = template["views"] @ look.view
-    return int(cosines.argmax()), math.acos(min(max(float(cosines.max()), -1.0), 1.0))
-
-
-def ids_by_kind(people: People, name: str) -> tuple[list[int], list[int]]:
-    """The gallery ids of a person's ToF samples, and of their photos."""
-    ids = np.array(people.sample_ids(name))
-    photos = people.template(name).get("photos", np.zeros(len(ids), bool))
-    return ids[~photos].tolist(), ids[photos].tolist()
 
 
 def registered(look: Sample, sample: Sample) -> Agreement:
@@ -114,38 +120,20 @@ def registered(look: Sample, sample: Sample) -> Agreement:
     return register_samples(_prepared[look], _prepared[sample]).fit
 
 
-def _candidate(name: str, probe: Array, look: Sample, people: People) -> Candidate:
-    template = people.template(name)
-    place, angle = nearest_view(template, look)
-    person, sample_id = template["descriptor"], ids_by_kind(people, name)[0][place]
-    table, terms = fused_terms(
-        probe,
-        person,
-        people.total - person,
-        angle,
-        lambda: registered(look, people.sample(name, sample_id)),
-    )
-    cues = weigh(FILE, table, terms)
-    cues["conditions"] -= (1 - trust(table, template["views"])) * max(sum(cues.values()), 0.0)
-    return Candidate(name, sum(cues.values()), cues, sample_id)
-
-
-def shortlist_query(probe: Array) -> Array:
-    """Its product with a signature is both cosines less about half the embeddings' squared gap."""
+def _shortlist(probe: Array, people: People) -> list[str]:
     query = np.zeros_like(probe)
-    query[DESCRIPTOR], query[SHAPE], query[EMBEDDING] = (
-        probe[DESCRIPTOR],
-        probe[SHAPE],
-        probe[EMBEDDING],
-    )
-    if probe[HAS_EMBEDDING]:
-        query[SQUARE], query[HAS_EMBEDDING] = -0.5, 1.25 - 0.5 * probe[SQUARE]
-    return query
+    query[part.DESCRIPTOR.start :] = probe[part.DESCRIPTOR.start :]
+    if not probe[part.HAS_EMBEDDING]:
+        return people.shortlist(query, _SHORTLIST)
+    by_depth = query.copy()
+    query[part.DESCRIPTOR.start : part.SHAPE.stop] = 0
+    names = people.shortlist(query, _SHORTLIST)
+    if probe[part.HAS_SHAPE] and people.total[part.HAS_EMBEDDING] < len(people.descriptors) - 0.5:
+        # Those who were enrolled without intensity can only be found by shape.
+        by_depth[part.EMBEDDING], by_depth[part.HAS_EMBEDDING] = 0, -4
+        names += people.shortlist(by_depth, _SHORTLIST // 2)
+    return list(dict.fromkeys(names))
 
 
-@cache
-def _say_what_is_missing() -> None:
-    logger.warning(
-        "dlib's face embedding is not installed, so fewer faces will be named: "
-        "run `face3d models fetch`"
-    )
+def _front(samples: Sequence[Sample]) -> Sample:
+    return max(samples, key=lambda sample: sample.view[2])

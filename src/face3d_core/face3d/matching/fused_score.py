@@ -1,106 +1,117 @@
-"""The terms of the `fused` method's score, for each amount of evidence that there can be."""
+"""Turns a comparison into a score: how seldom strangers are that alike under those conditions.
 
-import math
-from collections.abc import Callable
-from dataclasses import replace
+Each cue's likeness is counted in spreads above what strangers reach. The cues are then added, each
+by how far a person's own face would stand out in it. `training/calibrate_fused.py` fits the table.
+"""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Self
 
 import numpy as np
 
-from face3d.face import Candidate
 from face3d.frame import Array
-from face3d.matching.score_tables import Terms, log_within
-from face3d.matching.signature import (
-    DESCRIPTOR,
-    EMBEDDING,
-    HAS_DESCRIPTOR,
-    HAS_EMBEDDING,
-    HAS_SHAPE,
-    SHAPE,
-    SQUARE,
-)
-from face3d.registration.agreement import Agreement
+from face3d.matching import signature as part
+from face3d.matching.comparison import CONDITIONS, CUES, Comparison
 
-FILE = "fused_scores.json"
-_APART = 2.5  # the usual squared distance between two people's embeddings
-_PRIOR = 3.0  # how many enrolled people the usual values count for
-_FAR_AHEAD = 9.0  # about one stranger in 10,000 has such a lead in a large simulated gallery
-_VARIED_LOOKS, _VARIED_ANGLE = 4, math.radians(15)  # an enrolment that shape alone can rely on
+KNOTS = np.arange(-4.0, 7.0)  # the distances, in spreads, at which `rarity` is given
+_BOTH_POOR = CONDITIONS.index("both poor")
+_POOR_CAUTION = 6.0  # for each unit of poorness that both faces have
+_PRIOR = 3.0  # how many enrolled people the usual crowd counts for
+# People change between days. The table knows most of them from one sitting.
+_ANOTHER_DAY = np.array([0.75, 0.5, 0.5, 0.5, 0.5])
+_OWN_SPREAD, _MOST_DOUBT = 2.0, 8.0
+_MOST_BY_WITNESS = 3.0  # spreads; on an unfamiliar camera every face's shape may seem alike
+_EVEN = 3.5  # the rarity at which a person's own face is about as likely as a stranger's
 
 
-def fused_terms(
-    probe: Array, person: Array, others: Array, angle: float, register: Callable[[], Agreement]
-) -> tuple[str, Terms]:
-    """The table of weights that applies, and its terms.
+@dataclass(frozen=True)
+class ScoreTable:
+    weights_key: Array  # of the network that it was fitted for
+    # What all embeddings share, for infrared and for colour: their mean, and their usual length.
+    means: Array
+    strengths: Array
+    # In these directions one person's embedding moves with pose and quality. They count for less.
+    directions: Array
+    # A row for each cue. It weighs the conditions, the gallery's smallness and the crowd, into ...
+    stranger: Array  # a stranger's likeness
+    spread: Array  # the log of its spread
+    own: Array  # how many spreads above it a person's own face lies
+    usual_crowd: Array
+    correlation: Array  # of strangers' cues
+    # A row for each of PAIRINGS.
+    rarity: Array  # minus the log of the share of strangers beyond each of KNOTS
+    caution: Array  # what keeps wrong names rare among people whom the fit does not know
+    lone_caution: Array  # more of it for a gallery of one, which cannot show that faces are alike
 
-    The first three are signatures; `others` is the sum of everyone else's. `angle` lies between the
-    probe's view and the person's nearest sample, which `register` aligns it with.
-    """
-    if probe[HAS_EMBEDDING] and person[HAS_EMBEDDING]:
-        return "embedding", embedding_terms(probe, person, others, angle)
-    # Without the embedding, colored ICP is worth its time.
-    fit, lit = register(), bool(probe[HAS_DESCRIPTOR] and person[HAS_DESCRIPTOR])
-    part, count = (DESCRIPTOR, others[HAS_DESCRIPTOR]) if lit else (SHAPE, others[HAS_SHAPE])
-    return "intensity" if lit else "shape", _angle_term(angle) | {
-        "descriptor" if lit else "shape": -math.log(
-            (1.02 - float(probe[part] @ person[part])) / 0.5
-        ),
-        "registration": -log_within(fit.geometric_error, 0.0005, 0.006, 0.002),
-        **({"intensity": (fit.correlation or 0.0) - 0.5} if lit else {}),
-        "crowd": max(float(probe[part] @ others[part]) / (_PRIOR + float(count)), 0.2),
-        "lone": _PRIOR / (_PRIOR + float(count)),
-    }
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        with np.load(path) as file:
+            return cls(**file)
 
+    def save(self, path: Path) -> None:
+        with path.open("wb") as file:
+            np.savez_compressed(file, **asdict(self))
 
-def embedding_terms(probe: Array, person: Array, others: Array, angle: float) -> Terms:
-    gap = probe[EMBEDDING] - person[EMBEDDING]
-    own, theirs = _remoteness(probe, others), _remoteness(person, others)
-    return _angle_term(angle) | {
-        "descriptor": float(probe[DESCRIPTOR] @ person[DESCRIPTOR]) - 0.5,
-        "shape": float(probe[SHAPE] @ person[SHAPE]) - 0.5,
-        "embedding": -log_within(float(gap @ gap), 0.05, 20.0, _APART),
+    def normalised(self, signature: Array) -> Array:
+        """Without what its embedding shares with every face of its kind."""
+        vector, kind = signature.copy(), int(signature[part.COLOUR])
+        if vector[part.HAS_EMBEDDING]:
+            own = vector[part.EMBEDDING] - self.means[kind]
+            own -= self.directions.T @ (self.directions @ own)
+            vector[part.EMBEDDING] = own / np.linalg.norm(own)
+            vector[part.STRENGTH] /= self.strengths[kind]
+        return vector
+
+    def cues(self, pairs: Comparison) -> dict[str, Array]:
+        """The parts of each pair's score, which is their sum. NaN for a cue that has no part."""
+        shares, usual = self.shares(pairs)
+        pairing, distance = pairs.pairing, np.nansum(shares, axis=1)
+        rarity = np.choose(pairing, [_rarity(distance, row) for row in self.rarity])
+        # A face that is less alike than the person's own would be is more likely a look-alike's.
+        doubt = np.minimum((np.maximum(usual - distance, 0) / _OWN_SPREAD) ** 2 / 2, _MOST_DOUBT)
+        odds = rarity - doubt - _EVEN
+        # Caution withholds a name, but never makes a likely face an unknown one.
+        lone = _lone(np.choose(pairs.first_cue, pairs.company.T))
+        caution = self.caution[pairing] + self.lone_caution[pairing] * lone
+        caution += _POOR_CAUTION * pairs.conditions[:, _BOTH_POOR]
+        score = np.maximum(odds - caution, odds / (1 + np.maximum(odds, 0)))
+        parts = shares * np.maximum(rarity / np.maximum(distance, 1), 1)[:, None]
+        rest = score - np.nansum(parts, axis=1)
+        return dict(zip(CUES, parts.T, strict=True)) | {"conditions": rest}
+
+    def shares(self, pairs: Comparison) -> tuple[Array, Array]:
+        """Each cue's share of the spreads above strangers, and the sum for a person's own face."""
+        terms, there = self.terms(pairs), ~np.isnan(pairs.likeness)
+        distances = self.distances(pairs)
+        witness = (np.arange(len(CUES)) > 0) & there[:, :1]  # beside an embedding
+        distances = np.where(witness, np.minimum(distances, _MOST_BY_WITNESS), distances)
+        own = np.maximum(np.sum(terms * self.own, axis=2), 0.5) * _ANOTHER_DAY * there
+        linked = np.where(there[:, None] & there[:, :, None], self.correlation, np.eye(len(CUES)))
+        weights = np.maximum(np.linalg.solve(linked, own[..., None])[..., 0], 0)
+        weights /= np.sqrt(np.einsum("ni,nij,nj->n", weights, linked, weights) + 1e-12)[:, None]
+        return weights * distances, np.sum(weights * own, axis=1)
+
+    def distances(self, pairs: Comparison) -> Array:
+        """By cue, how many spreads above strangers each pair lies."""
+        terms = self.terms(pairs)
+        mean, spread = (np.sum(terms * row, axis=2) for row in (self.stranger, self.spread))
+        return np.asarray((pairs.likeness - mean) / np.exp(spread))
+
+    def terms(self, pairs: Comparison) -> Array:
+        """Pairs x cues x terms."""
         # Where everyone looks alike, a likeness says less. The opposite earns nothing: the one
         # person of a group in a gallery of others would lend their name to that whole group.
-        "crowd": min(own, 0.0),
-        # A hard look is further from everyone, this person included.
-        "strain": min(max(own - theirs, -0.3), 0.3),
-        "lone": _PRIOR / (_PRIOR + float(others[HAS_EMBEDDING])),
-    }
+        excess = np.maximum(pairs.crowd - self.usual_crowd, 0)
+        lone = _lone(pairs.company)
+        conditions = np.repeat(pairs.conditions[:, None], len(CUES), 1)
+        return np.dstack([conditions, lone, excess * (1 - lone)])
 
 
-def trust(table: str, views: Array) -> float:
-    """The share of a favourable score that counts, for a person enrolled from these views.
-
-    In depth alone, one look can fit a look-alike better than it fits its own person. Such pairs
-    are too rare to calibrate on, so the score is halved.
-    """
-    if table != "shape":
-        return 1.0
-    widest = math.acos(min(max(float(np.min(views @ views.T)), -1.0), 1.0))
-    return 0.5 + 0.5 * min((len(views) - 1) / (_VARIED_LOOKS - 1), widest / _VARIED_ANGLE, 1.0)
+def _lone(company: Array) -> Array:
+    return _PRIOR / (company + _PRIOR)
 
 
-def _angle_term(angle: float) -> Terms:
-    """A first few degrees between the views cost more likeness than the last few do."""
-    return {"angle": math.sin(1.3 * min(angle, 1.2))}
-
-
-def mark_standing_out(shortlist: list[Candidate]) -> list[Candidate]:
-    """Marks whoever is far more like the face than the rest are, whatever the conditions.
-
-    A stranger's best fit in a large gallery has others close behind it.
-    """
-    if len(shortlist) < 2 or not all("embedding" in each.cues for each in shortlist):
-        return shortlist
-    likeness = [each.score - each.cues["conditions"] for each in shortlist]
-    needed = sorted(likeness)[-2] + _FAR_AHEAD
-    pairs = zip(shortlist, likeness, strict=True)
-    return [replace(each, stands_out=own >= needed) for each, own in pairs]
-
-
-def _remoteness(signature: Array, others: Array) -> float:
-    """The log of an embedding's mean squared distance to the others', against the usual one."""
-    count = others[HAS_EMBEDDING]
-    total = (
-        count * signature[SQUARE] - 2 * signature[EMBEDDING] @ others[EMBEDDING] + others[SQUARE]
-    )
-    return math.log((float(total) / _APART + _PRIOR) / (float(count) + _PRIOR))
+def _rarity(distance: Array, row: Array) -> Array:
+    beyond = np.maximum(distance - KNOTS[-1], 0) * (row[-1] - row[-2])
+    return np.asarray(np.interp(distance, KNOTS, row) + beyond)

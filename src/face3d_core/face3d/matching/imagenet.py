@@ -14,7 +14,7 @@ from face3d.matching.chip import upright_chip
 from face3d.matching.converted import converted, fingerprint
 from face3d.matching.imagenet_networks import CONVERTERS, read_tensors
 from face3d.matching.nearest import NearestNeighbour
-from face3d.onnx_graph import Graph
+from face3d.network import INPUT
 
 FILES = {"vgg16": models.VGG16, "resnet50": models.RESNET50}
 SIZE = 96  # more than a ToF camera gives of a face, at a fifth of the cost of ImageNet's 224
@@ -44,7 +44,7 @@ class ImageNetFeatures(NearestNeighbour):
         """The last map, channels x rows x columns, of a grey or RGB picture of 0-255."""
         pixels = (np.atleast_3d(chip) - _MEAN) / _SPREAD
         batch = np.ascontiguousarray(pixels.transpose(2, 0, 1)[None], np.float32)
-        return np.asarray(self._session.run(None, {Graph.INPUT: batch})[0][0])
+        return np.asarray(self._session.run(None, {INPUT: batch})[0][0])
 
 
 @lru_cache(maxsize=2)  # pipelines in one process share a network, until its file changes

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from face3d.frame import Array
+from face3d.network import INPUT
 from face3d.onnx_graph import Graph
 
 Tensors = dict[str, Array]
@@ -36,7 +37,7 @@ def read_tensors(path: Path) -> Tensors:
 
 
 def vgg16(tensors: Tensors) -> bytes:
-    graph, x = Graph(_INPUT), Graph.INPUT
+    graph, x = Graph(_INPUT), INPUT
     for stage in _VGG_STAGES:
         for layer in stage:
             weights, bias = (tensors[f"features.{layer}.{part}"] for part in ("weight", "bias"))
@@ -56,7 +57,7 @@ def resnet50(tensors: Tensors) -> bytes:
         pads = [weights.shape[2] // 2] * 4
         return graph.add("Conv", x, weights, bias, pads=pads, strides=[stride] * 2)
 
-    x = graph.add("Relu", layer(Graph.INPUT, "conv1", "bn1", 2))
+    x = graph.add("Relu", layer(INPUT, "conv1", "bn1", 2))
     x = graph.add("MaxPool", x, kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4)
     for group, blocks in enumerate(_RESNET_BLOCKS, 1):
         for block in range(blocks):

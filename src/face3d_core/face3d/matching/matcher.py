@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 # What a method derives from one person's samples. It is a cache: the samples can rebuild it.
 # "descriptor" is a float32 vector of fixed length; its product with a query shortlists people.
+# A method that tells a person's looks apart gives one such row for each.
 Template = dict[str, Array]
 
 

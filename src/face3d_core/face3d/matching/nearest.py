@@ -16,7 +16,7 @@ from face3d.matching.thesis_samples import chosen_places
 from face3d.matching.thesis_score import angle_term, cues, embedding_terms, ranking_only
 
 _SHORTLIST = 32
-_VERSION = 2  # of the templates
+_VERSION = 3  # of the templates
 
 
 @dataclass(frozen=True)

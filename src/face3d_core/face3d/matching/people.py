@@ -7,9 +7,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from face3d.frame import Array, Sample
+from face3d.face import Candidate
+from face3d.frame import Array, Sample, by_kind
 from face3d.gallery.store import Gallery
 from face3d.matching.matcher import Matcher, Template
+from face3d.matching.quality import flaw_of, poorness
 
 logger = logging.getLogger(__name__)
 
@@ -47,7 +49,10 @@ class People:
             except PersonGone:
                 continue
         self.names = [name for name in self.stamps if name in rows]
-        self.descriptors: Array = np.array([rows[name] for name in self.names], np.float32)
+        width = self.template(self.names[0])["descriptor"].shape[-1] if self.names else 0
+        own = [rows[name].reshape(-1, width) for name in self.names]
+        self.descriptors: Array = np.concatenate([np.zeros((0, width), np.float32), *own])
+        self._owners = np.repeat(np.arange(len(own)), [len(each) for each in own]).astype(int)
         self.total: Array = self.descriptors.sum(axis=0, dtype=np.float64)  # of the whole gallery
 
     def __len__(self) -> int:
@@ -61,7 +66,8 @@ class People:
     def only(self, name: str) -> "People":
         """The same gallery, in which `name` is the only candidate."""
         one = copy(self)
-        one.names, one.descriptors = [name], self.descriptors[[self.names.index(name)]]
+        one.descriptors = self.descriptors[self._owners == self.names.index(name)]
+        one.names, one._owners = [name], np.zeros(len(one.descriptors), int)
         return one
 
     def shortlist(self, descriptor: Array, count: int) -> list[str]:
@@ -69,8 +75,9 @@ class People:
         if not self.names:
             return []
         distance = -(self.descriptors @ descriptor.astype(np.float32))
-        best = np.argpartition(distance, min(count, len(self)) - 1)[:count]
-        return [self.names[i] for i in best[np.argsort(distance[best], kind="stable")]]
+        best = np.argpartition(distance, min(count, len(distance)) - 1)[:count]
+        owners = self._owners[best[np.argsort(distance[best], kind="stable")]]
+        return [self.names[owner] for owner in dict.fromkeys(owners.tolist())]
 
     def template(self, name: str) -> Template:
         return self._load(name)[0]
@@ -79,22 +86,42 @@ class People:
         """Gallery ids of the samples that the template was made from, in their order."""
         return self._load(name)[1]
 
+    def poorness(self, candidate: Candidate) -> float:
+        """Of the sample that a candidate was matched by."""
+        template, ids = self._load(candidate.name)
+        return (
+            0.0
+            if candidate.sample is None
+            else float(template["poorness"][ids.index(candidate.sample)])
+        )
+
     def _unchanged(self, stamps: dict[str, int]) -> dict[str, Array]:
-        rows = zip(self.names, self.descriptors, strict=True)
-        return {name: row for name, row in rows if stamps.get(name) == self.stamps[name]}
+        ends = np.searchsorted(self._owners, np.arange(len(self) + 1)).tolist()
+        return {
+            name: self.descriptors[ends[i] : ends[i + 1]]
+            for i, name in enumerate(self.names)
+            if stamps.get(name) == self.stamps[name]
+        }
 
 
 def _load(gallery: Gallery, matcher: Matcher, name: str) -> tuple[Template, list[int]]:
     ids = gallery.sample_ids(name)
     template = gallery.template(matcher.key, name)
     if template is not None and ids and ids == gallery.sample_ids(name):
-        return template, ids
+        return template, [ids[place] for place in template["used"]]
     samples = gallery.samples(name)
     if not samples:
         raise PersonGone(name)
-    template = matcher.template(list(samples.values()))
-    gallery.store_template(matcher.key, name, template, list(samples))
-    return template, list(samples)
+    ids, stored = list(samples), list(samples.values())
+    # A gallery may hold poor looks. They would blur the person's good ones, and attract strangers.
+    usable = {s for kind in by_kind(stored) for s in [s for s in kind if not flaw_of(s)] or kind}
+    used = [place for place, sample in enumerate(stored) if sample in usable]
+    template = matcher.template([stored[place] for place in used]) | {
+        "used": np.array(used),
+        "poorness": np.array([poorness(stored[place]) for place in used]),
+    }
+    gallery.store_template(matcher.key, name, template, ids)
+    return template, [ids[place] for place in used]
 
 
 def _load_sample(gallery: Gallery, name: str, sample_id: int) -> Sample:

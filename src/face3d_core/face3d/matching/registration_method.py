@@ -23,7 +23,7 @@ from face3d.registration.icp import register
 from face3d.registration.pairwise import Prepared
 
 _USUAL_SHADE = 0.8  # stands in where there is no intensity to compare
-_VERSION = 2  # of the templates
+_VERSION = 3  # of the templates
 
 
 @dataclass(frozen=True)

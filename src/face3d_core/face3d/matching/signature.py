@@ -1,86 +1,89 @@
 """One vector that sums up some looks at a face, for the `fused` method.
 
-Its parts are laid out so that the sum over a gallery holds what is needed to tell how unusual a
+Its parts are laid out so that the sum over a gallery holds what is needed to tell how usual a
 likeness is there, at a cost that does not grow with the gallery.
 """
 
-from collections import Counter
+import math
 from collections.abc import Sequence
-from functools import cache
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from face3d import weights
 from face3d.frame import Array, Sample
 from face3d.matching.appearance import appearance, shape_descriptor, unit
 from face3d.matching.embedder import Embedder
 from face3d.matching.portrait import portrait
+from face3d.matching.quality import poorness
 from face3d.registration.maps import SHADE
-from face3d.registration.rigid import turn
+from face3d.registration.size import face_size
 
-# The descriptor with intensity, that of shape alone, and the whitened embedding; 0 where missing.
-DESCRIPTOR, SHAPE, EMBEDDING = slice(0, 128), slice(128, 256), slice(256, 384)
-# 1 for each part that is there, and the embedding's squared length.
-HAS_DESCRIPTOR, HAS_SHAPE, HAS_EMBEDDING, SQUARE = range(384, 388)
-
-# Yaw and pitch from which an enrolled face is drawn: those of the portraits that will come.
-_ENROLLED_VIEWS = ((0, 0), (0, 0), (30, 0), (-30, 0), (0, 14), (0, -14))
-_Sitting = tuple[Sample, tuple[float, float] | None]  # for one portrait: a look, and its angles
-
-
-def probe_signature(looks: Sequence[Sample], embedder: Embedder | None) -> Array:
-    return _signature(looks, [(looks[-1], None), (looks[len(looks) // 2], None)], embedder)
-
-
-def enrolled_signature(samples: Sequence[Sample], embedder: Embedder | None) -> Array:
-    """Each view is drawn twice, from the samples that are nearest to it and not yet much used."""
-    sittings: list[_Sitting] = []
-    if lit := _lit(samples):
-        views, uses = np.array([sample.view for sample in lit]), np.zeros(len(lit))
-        for angles in _ENROLLED_VIEWS:
-            for _ in range(2):
-                best = int((views @ turn(*angles)[2] - 0.05 * uses).argmax())
-                uses[best] += 1
-                sittings.append((lit[best], angles))
-    return _signature(samples, sittings, embedder)
+# Whether the looks are in colour. Then means: the raw embedding's length, the
+# severity of their flaws, their pixels' size, and the log of the face's size.
+COLOUR, STRENGTH, POORNESS, PIXEL, SIZE = range(5)
+# 1 for each of the parts below that is there.
+HAS_EMBEDDING, HAS_DESCRIPTOR, HAS_SHAPE = range(5, 8)
+_MOST_VIEWS = 8
+VIEWS = slice(8, 8 + 3 * _MOST_VIEWS)  # each as if the head were turned to the same side
+# The descriptor with intensity, that of shape alone, and the embedding; 0 where missing.
+DESCRIPTOR = slice(VIEWS.stop, VIEWS.stop + 128)
+SHAPE = slice(DESCRIPTOR.stop, DESCRIPTOR.stop + 128)
+EMBEDDING = slice(SHAPE.stop, None)
+_FEW = 4  # looks, up to which each is embedded as its mirror image too
 
 
-def _signature(
-    samples: Sequence[Sample], sittings: list[_Sitting], embedder: Embedder | None
-) -> Array:
-    vector = np.zeros(SQUARE + 1, np.float32)
-    vector[SHAPE], vector[HAS_SHAPE] = shape_descriptor([appearance(s) for s in samples]), 1
-    if lit := _lit(samples):
-        vector[DESCRIPTOR] = unit(np.sum([appearance(s).descriptor for s in lit], axis=0))
-        vector[HAS_DESCRIPTOR] = 1
-    if embedder is not None and (embedding := _mean_embedding(sittings, embedder)) is not None:
-        mean, matrix = _whitening()
-        vector[EMBEDDING], vector[HAS_EMBEDDING] = (embedding - mean) @ matrix, 1
-        vector[SQUARE] = vector[EMBEDDING] @ vector[EMBEDDING]
-    return vector
+class Signer:
+    """Makes signatures with one network, or with none. It embeds no look twice."""
+
+    def __init__(self, embedder: Embedder | None) -> None:
+        self.embedder = embedder
+        self.width = SHAPE.stop + (embedder.dimensions if embedder else 0)
+        self._embedded: WeakKeyDictionary[Sample, dict[int, Array]] = WeakKeyDictionary()
+
+    def __call__(self, samples: Sequence[Sample], quick: bool = False) -> Array:
+        """Of looks that are all photos, or all measured. `quick` spares the mirror images."""
+        vector = np.zeros(self.width, np.float32)
+        vector[COLOUR] = samples[0].is_photo
+        vector[POORNESS] = np.mean([poorness(sample) for sample in samples])
+        vector[PIXEL] = np.mean([sample.pixel_size for sample in samples])
+        vector[VIEWS] = _most_varied(np.array([_folded_view(sample) for sample in samples])).ravel()
+        if not samples[0].is_photo:  # whose depth is only a model's
+            _describe_depth(samples, vector)
+        # The network's errors differ between a chip and its mirror image.
+        both = len(samples) <= _FEW and not quick
+        sides = [(1, -1) if both else ((-1) ** i,) for i in range(len(samples))]
+        if rows := [row for each in zip(samples, sides, strict=True) for row in self._embed(*each)]:
+            # An embedding is longer the clearer its face is, so a plain mean leans on those.
+            vector[STRENGTH] = np.linalg.norm(rows, axis=1).mean()
+            vector[EMBEDDING], vector[HAS_EMBEDDING] = np.mean(rows, axis=0) / vector[STRENGTH], 1
+        return vector
+
+    def _embed(self, sample: Sample, sides: Sequence[int]) -> list[Array]:
+        known = self._embedded.setdefault(sample, {})
+        if missing := [side for side in sides if side not in known]:
+            if self.embedder is None or (chip := portrait(sample, self.embedder)) is None:
+                return []
+            rows = self.embedder(np.array([chip[:, ::side] for side in missing]))
+            known.update(zip(missing, rows, strict=True))
+        return [known[side] for side in sides]
 
 
-def _mean_embedding(sittings: list[_Sitting], embedder: Embedder) -> Array | None:
-    """None if no portrait can be drawn. What repeats is drawn and embedded once."""
-    chips = {
-        (sample, angles): chip
-        for sample, angles in dict.fromkeys(sittings)
-        if (chip := portrait(sample, appearance(sample).maps, embedder, angles)) is not None
-    }
-    # The network's errors differ between a chip and its mirror image, so every other one is turned.
-    counts = Counter((each, (-1) ** i) for i, each in enumerate(sittings) if each in chips)
-    if not counts:
-        return None
-    rows = embedder(np.array([chips[each][:, ::side] for each, side in counts]))
-    return np.asarray(np.average([*map(unit, rows)], axis=0, weights=[*counts.values()]))
+def _folded_view(sample: Sample) -> Array:
+    """Every cue treats a face and its mirror image alike, so either side is the same view."""
+    x, y, z = sample.view
+    return np.array([abs(x), y, z])
 
 
-def _lit(samples: Sequence[Sample]) -> list[Sample]:
-    return [sample for sample in samples if appearance(sample).maps[SHADE].any()]
+def _describe_depth(samples: Sequence[Sample], vector: Array) -> None:
+    looks = [appearance(sample) for sample in samples]
+    vector[SHAPE], vector[HAS_SHAPE] = shape_descriptor(looks), 1
+    vector[SIZE] = math.log(face_size(max(samples, key=lambda sample: sample.view[2])))
+    if lit := [look.descriptor for look in looks if look.maps[SHADE].any()]:
+        vector[DESCRIPTOR], vector[HAS_DESCRIPTOR] = unit(np.sum(lit, axis=0)), 1
 
 
-@cache
-def _whitening() -> tuple[Array, Array]:
-    """Shrinks the directions in which one person's embedding moves with pose, mood and noise."""
-    with np.load(weights.FOLDER / "whitening.npz") as file:
-        return file["mean"], file["matrix"]
+def _most_varied(views: Array) -> Array:
+    chosen = [int(views[:, 2].argmax())]
+    while len(chosen) < _MOST_VIEWS:
+        chosen.append(int((views @ views[chosen].T).max(axis=1).argmin()))
+    return np.asarray(views[chosen])

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from face3d import weights
+from face3d.detection import anchors
 from face3d.frame import Array, Camera, Frame, Sample
 from face3d.network import run_network
 from face3d.photos.perspective import POSE, robust, slopes, stepped
@@ -27,12 +28,22 @@ _NEAREST = 0.1  # metres
 _MOST_SPREAD = 0.004, 0.0028
 
 
-def locate(frame: Frame, box: tuple[float, float, float, float]) -> PhotoFace | None:
-    """None if there is no face in `box` after all."""
+def locate(
+    frame: Frame, box: tuple[float, float, float, float], roll: float = 0.0
+) -> PhotoFace | None:
+    """None if there is no face in `box` after all. `roll` is in radians, clockwise."""
     x, y, width, height = box
     centre = np.array([x + width / 2, y + height / 2])
-    points, spread = _look(frame, window(centre, _BOX_TO_WINDOW * max(width, height)))
+    points, spread = _look(frame, window(centre, _BOX_TO_WINDOW * max(width, height), roll))
     return follow(frame, _pose(frame.camera, points, spread))
+
+
+def posed_on(frame: Frame, five: Array) -> PhotoFace | None:
+    """The mean face on a detector's five points, where harsh light or a hat defeats the network."""
+    pose = _rough_pose(
+        frame.camera, five, np.ones(5), anchors.locate(anchors.EYES_NOSE_AND_MOUTH, POINTS)
+    )
+    return _cropped(_mean_face(frame, pose)) if pose[2, 3] > _NEAREST else None
 
 
 def follow(frame: Frame, pose: Array) -> PhotoFace | None:
@@ -49,16 +60,24 @@ def follow(frame: Frame, pose: Array) -> PhotoFace | None:
     most = np.interp(Sample(frame, pose).view[2], (0.3, 0.8), _MOST_SPREAD)
     if not (np.median(spread) * pose[2, 3] / lens.fx < most and pose[2, 3] > _NEAREST):
         return None
-    crop = frame.crop(head_box(lens, pose))
-    shift = crop.camera.cx - lens.cx, crop.camera.cy - lens.cy
-    return PhotoFace(crop, points + shift, spread, pose) if crop.depth.size else None
+    return _cropped(PhotoFace(frame, points, spread, pose))
 
 
 def face_of(sample: Sample) -> PhotoFace:
     """The face in a photo's sample. If it is lost, it is the mean face at the sample's pose."""
-    points = sample.frame.camera.project(transform(sample.pose, POINTS))
-    mean = PhotoFace(sample.frame, points, np.ones(len(points)), sample.pose)
-    return follow(sample.frame, sample.pose) or mean
+    return follow(sample.frame, sample.pose) or _mean_face(sample.frame, sample.pose)
+
+
+def _mean_face(frame: Frame, pose: Array) -> PhotoFace:
+    spread = np.full(len(POINTS), _MOST_SPREAD[0] * frame.camera.fx / pose[2, 3])
+    return PhotoFace(frame, frame.camera.project(transform(pose, POINTS)), spread, pose)
+
+
+def _cropped(face: PhotoFace) -> PhotoFace | None:
+    lens = face.frame.camera
+    crop = face.frame.crop(head_box(lens, face.pose))
+    points = face.points + np.array([crop.camera.cx - lens.cx, crop.camera.cy - lens.cy])
+    return PhotoFace(crop, points, face.spread, face.pose) if crop.depth.size else None
 
 
 def _upright_window(lens: Camera, pose: Array) -> Array:
@@ -107,12 +126,12 @@ def _pose(lens: Camera, points: Array, spread: Array) -> Array:
     return pose
 
 
-def _rough_pose(lens: Camera, points: Array, spread: Array) -> Array:
+def _rough_pose(lens: Camera, points: Array, spread: Array, face: Array = POINTS) -> Array:
     """As if the face were far off, where a camera is a linear map."""
     rays = lens.unproject(points[:, 0], points[:, 1], np.ones(len(points)))
     aim = towards(rays.mean(axis=0))
     rays = rays @ aim
-    rows = np.column_stack([POINTS - CENTRE, np.ones(len(points))]) / spread[:, None]
+    rows = np.column_stack([face - CENTRE, np.ones(len(points))]) / spread[:, None]
     linear = np.linalg.lstsq(rows, rays[:, :2] / rays[:, 2:] / spread[:, None], rcond=None)[0]
     u, zoom, vt = np.linalg.svd(linear[:3].T, full_matrices=False)
     rotation = aim @ np.vstack([u @ vt, np.cross(*(u @ vt))])

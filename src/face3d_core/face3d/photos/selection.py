@@ -10,7 +10,8 @@ from face3d.config import Config
 from face3d.errors import Face3dError
 from face3d.frame import Frame, Sample
 from face3d.hints import Hint, main_obstacle, obstacle
-from face3d.matching.photo_identity import same_person
+from face3d.identity import judging, same_person
+from face3d.matching.fused import Fused
 from face3d.photos.shapes import PhotoFace
 from face3d.photos.sightings import find_faces
 
@@ -49,15 +50,16 @@ class Album:
             del self._faces[_least_needed(list(self._faces))]
         return found[0].sample
 
-    def faces(self) -> list[PhotoFace]:
+    def faces(self, judge: Fused) -> list[PhotoFace]:
         for label, hint in self._unusable:
             if label:  # a live camera's frames have none
-                logger.warning("left out %s: %s", label, _WHY[hint])
+                logger.warning("left out %s: %s", label, _WHY.get(hint, hint))
         if (more := self._obstacles.total() - len(self._unusable)) > 0:
             logger.warning("left out %d more", more)
         if not self._faces:
-            raise Face3dError(f"no photo is usable: {_WHY[main_obstacle(self._obstacles)]}")
-        kept = same_person(list(self._faces), self._config.embedding)
+            hint = main_obstacle(self._obstacles)
+            raise Face3dError(f"no photo is usable: {_WHY.get(hint, hint)}")
+        kept = same_person(judge, list(self._faces))
         self.count -= len(self._faces) - len(kept)
         self._faces = {sample: self._faces[sample] for sample in kept}
         return list(self._faces.values())
@@ -67,7 +69,7 @@ def one_persons_faces(frames: Iterable[Frame], config: Config) -> list[PhotoFace
     album = Album(config)
     for frame in frames:
         album.add(frame)
-    return album.faces()
+    return album.faces(Fused(judging(config).embedding))
 
 
 def _least_needed(samples: list[Sample]) -> Sample:

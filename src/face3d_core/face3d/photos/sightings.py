@@ -7,23 +7,30 @@ import numpy as np
 
 from face3d.frame import Array, Frame
 from face3d.liveness import Relief
-from face3d.photos.detector import detect_faces
-from face3d.photos.landmarks import follow, locate
+from face3d.photos.detector import Found, detect_faces
+from face3d.photos.landmarks import follow, locate, posed_on
 from face3d.photos.sample import probe_sample
 from face3d.photos.settings import PhotoSettings
 from face3d.photos.shapes import PhotoFace
 from face3d.sighting import Sighting
 
 _UNMEASURED = Relief(0.0, math.inf)
+_SURE = 0.85  # a detector's score that needs no second opinion
+_BROWS_TO_LIPS = slice(17, 68)  # of the landmarks; a tight crop cuts off the rest
 
 
-def find_faces(frame: Frame, settings: PhotoSettings, most: int) -> Iterator[Sighting]:
-    """Up to `most`, largest first."""
+def find_faces(
+    frame: Frame, settings: PhotoSettings, most: int | None = None, any_way_up: bool = True
+) -> Iterator[Sighting]:
+    """Up to `most`, largest first. Only a photo with no upright face is searched on its side."""
     assert frame.colour is not None
-    boxes = [found.box for found in detect_faces(frame.colour, settings)]
-    for box in sorted(boxes, key=lambda box: -box[3])[:most]:
-        if face := locate(frame, box):
-            yield _sighting(face)
+    finds = _largest(detect_faces(frame.colour, settings), most)
+    faces = [locate(frame, found.box) for found in finds]
+    for quarters in (1, 3, 2) if any_way_up and not any(faces) else ():
+        if turned := _turned_faces(frame, settings, most, quarters):
+            return map(_sighting, turned)
+    faces = [face or _by_detector(frame, found) for face, found in zip(faces, finds, strict=True)]
+    return map(_sighting, filter(None, faces))
 
 
 def follow_face(frame: Frame, pose: Array) -> Sighting | None:
@@ -31,6 +38,32 @@ def follow_face(frame: Frame, pose: Array) -> Sighting | None:
     return None if face is None else _sighting(face)
 
 
+def _largest(finds: list[Found], most: int | None) -> list[Found]:
+    return sorted(finds, key=lambda found: -found.box[3])[:most]
+
+
+def _by_detector(frame: Frame, found: Found) -> PhotoFace | None:
+    return (
+        posed_on(frame, found.points) if found.points is not None and found.score > _SURE else None
+    )
+
+
+def _turned_faces(
+    frame: Frame, settings: PhotoSettings, most: int | None, quarters: int
+) -> list[PhotoFace]:
+    """Those that are upright once the photo is turned anticlockwise by so many quarters."""
+    assert frame.colour is not None
+    turned = np.ascontiguousarray(np.rot90(frame.colour, quarters))
+    middle, theirs = (complex(*image.shape[1::-1]) / 2 for image in (frame.colour, turned))
+    faces = []
+    for found in _largest(detect_faces(turned, settings), most):
+        centre = middle + (complex(*found.centre) - theirs) * 1j**quarters
+        box = centre.real - found.size / 2, centre.imag - found.size / 2, found.size, found.size
+        faces.append(locate(frame, box, quarters * math.pi / 2))
+    return [face for face in faces if face]
+
+
 def _sighting(face: PhotoFace) -> Sighting:
-    in_view = ((face.points >= 0) & (face.points < face.frame.depth.shape[::-1])).all(axis=1)
+    features = face.points[_BROWS_TO_LIPS]
+    in_view = ((features >= 0) & (features < face.frame.depth.shape[::-1])).all(axis=1)
     return Sighting(probe_sample(face), np.zeros(0), float(in_view.mean()), _UNMEASURED, face)

@@ -12,7 +12,8 @@ import numpy as np
 from face3d import models
 from face3d.errors import Face3dError
 from face3d.frame import Array
-from face3d.onnx_graph import Graph, of_any_size, open_session
+from face3d.network import INPUT, open_session
+from face3d.onnx_graph import of_any_size
 from face3d.photos.found import Found, distinct
 from face3d.photos.settings import PhotoSettings
 
@@ -25,7 +26,7 @@ _SMALLEST = 20  # pixels to which the smallest face is shrunk for the search
 _SHARED = 96  # pixels by which the tiles of a large picture overlap
 _LOOK, _LOOK_FACE = 160, 88  # pixels of a close look, and of the face in it
 _WORTH_A_LOOK = 0.4
-_MOST_LOOKS = 48
+_MOST_LOOKS = 400
 _SURE, _HAIR = 0.8, 1.25  # the score that a find needs within so many heights of a better one
 
 
@@ -103,7 +104,7 @@ def _run(session: Any, image: Array) -> list[Found]:
     padded = [math.ceil(side / _STRIDES[-1]) * _STRIDES[-1] for side in (height, width)]
     blue_first = np.zeros((1, 3, *padded), np.float32)
     blue_first[0, :, :height, :width] = image.transpose(2, 0, 1)[::-1]
-    return _decoded(session.run(_OUTPUTS, {Graph.INPUT: blue_first}), padded[1])
+    return _decoded(session.run(_OUTPUTS, {INPUT: blue_first}), padded[1])
 
 
 def _decoded(outputs: list[Array], width: int) -> list[Found]:

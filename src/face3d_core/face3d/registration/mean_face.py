@@ -76,20 +76,25 @@ def face_box(frame: Frame, pose: Array) -> Box:
 def predict_depth(
     depth: Array, lens: tuple[float, float, float, float], pose: Array, surface: Array
 ) -> Array:
-    """For each point of `surface` that faces the camera: u, v, its z, and the z seen (or 0)."""
-    rows = np.empty((len(surface), 4))
+    """For each point of `surface` that faces the camera: a row of six numbers.
+
+    They are u, v, its z, the z seen (or 0), its place in `surface`, and the cosine to its normal.
+    """
+    rows = np.empty((len(surface), 6))
     count = 0
     for i in range(len(surface)):
         x, y, z = apply(pose, surface[i, 0], surface[i, 1], surface[i, 2])
         facing = 0.0
         for k in range(3):
             facing -= surface[i, 3 + k] * (pose[0, k] * x + pose[1, k] * y + pose[2, k] * z)
-        if z < 0.05 or facing < 0.4 * math.sqrt(x * x + y * y + z * z):
+        facing /= math.sqrt(x * x + y * y + z * z)
+        if z < 0.05 or facing < 0.4:
             continue
         u, v = x / z * lens[0] + lens[2], y / z * lens[1] + lens[3]
         inside = -0.5 < u < depth.shape[1] - 0.5 and -0.5 < v < depth.shape[0] - 0.5
         rows[count, 0], rows[count, 1], rows[count, 2] = u, v, z
         rows[count, 3] = depth[int(v + 0.5), int(u + 0.5)] if inside else 0.0
+        rows[count, 4], rows[count, 5] = i, facing
         count += 1
     return rows[:count]
 

@@ -1,6 +1,7 @@
 """How large a face is, beside the mean face."""
 
 from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from face3d.frame import Array, Sample
 from face3d.registration.mean_face import CORE, refine
 from face3d.registration.rigid import make_pose
 
-_SMALLEST, _LARGEST = 0.75, 1.2
+_SMALLEST, _LARGEST = 0.7, 1.35
 _ROUNDS = 3  # the shape modes take up only part of a change of size at once
 
 
@@ -24,8 +25,17 @@ def _growth_by_mode() -> Array:
 _GROWTH = _growth_by_mode()
 
 
+_known: WeakKeyDictionary[Sample, float] = WeakKeyDictionary()
+
+
 def face_size(sample: Sample) -> float:
     """1 for the mean face."""
+    if sample not in _known:
+        _known[sample] = _measure(sample)
+    return _known[sample]
+
+
+def _measure(sample: Sample) -> float:
     size = 1.0
     for _ in range(_ROUNDS):
         shrunk = scaled(sample, 1 / size)
