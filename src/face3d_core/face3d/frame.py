@@ -37,6 +37,16 @@ class Camera:
 
 
 @dataclass(frozen=True, eq=False)
+class Picture:
+    """An image taken beside the depth, at its own resolution, undistorted and upright."""
+
+    pixels: Array  # HxWx3 uint8 sRGB, or HxW float32 infrared
+    camera: Camera
+    # 4x4: takes points in the frame's axes to the picture's optical frame.
+    from_depth: Array = field(default_factory=lambda: np.eye(4))
+
+
+@dataclass(frozen=True, eq=False)
 class Frame:
     """One capture. `face3d.io` has removed distortion, radial range and the mount's roll."""
 
@@ -50,6 +60,7 @@ class Frame:
     # HxWx3 uint8 sRGB, from a photo or a colour camera alone. Such a frame has measured no depth.
     colour: Array | None = None
     shrunk: float = 1.0  # how many times larger a photo is in its file
+    picture: Picture | None = None  # beside measured depth; a crop keeps all of it
 
     @classmethod
     def of_colour(
