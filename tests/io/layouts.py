@@ -197,8 +197,11 @@ def ifm3d(frame):
 
 
 def arducam(frame):
-    raw = through(frame, PINHOLE)
-    return {"/point_cloud": cloud(xyz(raw.points[np.isfinite(raw.z)]))}
+    """Its example takes each pixel's range for z."""
+    points = through(frame, PINHOLE).points
+    points = points[np.isfinite(points[..., 2])]
+    stretched = points * (np.linalg.norm(points, axis=1) / points[:, 2])[:, None]
+    return {"/point_cloud": (*cloud(xyz(stretched)), "map")}
 
 
 LAYOUTS = {
@@ -207,7 +210,11 @@ LAYOUTS = {
 
 
 def message(kind_and_fields, stamp=1.0):
-    return cdr.build(*kind_and_fields, round(stamp * 1e9), "camera")
+    """From a type, its fields and perhaps a frame's name. A message is passed on as it is."""
+    if not isinstance(kind_and_fields, tuple):
+        return kind_and_fields
+    kind, content, frame_id = (*kind_and_fields, "camera")[:3]
+    return cdr.build(kind, content, round(stamp * 1e9), frame_id)
 
 
 def write(folder, frames, layout, start=1_700_000_000.0):
@@ -215,6 +222,6 @@ def write(folder, frames, layout, start=1_700_000_000.0):
     with BagWriter(folder) as writer:
         for frame in frames:
             for topic, content in layout(frame).items():
-                data = cdr.serialize(message(content, start + frame.stamp))
-                writer.write(cdr.topic(topic, content[0]), round((start + frame.stamp) * 1e9), data)
+                made, time = message(content, start + frame.stamp), (start + frame.stamp) * 1e9
+                writer.write(cdr.topic(topic, made.__msgtype__), round(time), cdr.serialize(made))
     return folder

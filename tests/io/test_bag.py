@@ -1,8 +1,12 @@
 import os
+import shutil
+import tempfile
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import zstandard
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, Reader, StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
@@ -74,19 +78,30 @@ def test_another_reader_takes_our_bag(bag):
 
 
 @pytest.mark.parametrize("plugin", [StoragePlugin.MCAP, StoragePlugin.SQLITE3])
-@pytest.mark.parametrize("mode", [CompressionMode.NONE, CompressionMode.MESSAGE])
+@pytest.mark.parametrize("mode", [CompressionMode[n] for n in ("NONE", "MESSAGE", "FILE")])
 def test_another_writers_bags(bag, tmp_path, plugin, mode):
     assert_same(read_frames(rewritten(bag, tmp_path / "other", plugin, mode)), noisy_frames(20))
 
 
-def test_compression_by_file_is_named(bag, tmp_path):
-    with pytest.raises(Face3dError, match="zstd -d"):
-        read_frames(rewritten(bag, tmp_path / "other", StoragePlugin.MCAP, CompressionMode.FILE))
+def test_an_unpacked_database_leaves_no_file_and_spares_the_disk(bag, tmp_path, monkeypatch):
+    packed = rewritten(bag, tmp_path / "other", StoragePlugin.SQLITE3, CompressionMode.FILE)
+    (file,) = packed.glob("*.zstd")
+    with zstandard.open(file) as reader:
+        data = reader.read()
+    file.write_bytes(zstandard.compress(data[:18] + b"\2\2" + data[20:]))  # in write-ahead mode
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    frames = read_frames(packed)
+    assert (frames.count, list(scratch.iterdir())) == (20, [])
+    monkeypatch.setattr(shutil, "disk_usage", lambda folder: SimpleNamespace(free=10**6))
+    with pytest.raises(Face3dError, match="would fill over half"):
+        read_frames(packed)
 
 
 @pytest.mark.parametrize("plugin", [StoragePlugin.MCAP, StoragePlugin.SQLITE3])
-def test_a_cut_off_bag_is_read_as_far_as_it_goes(bag, tmp_path, plugin, caplog):
-    other = rewritten(bag, tmp_path / "other", plugin)
+@pytest.mark.parametrize("mode", [CompressionMode.NONE, CompressionMode.FILE])
+def test_a_cut_off_bag_is_read_as_far_as_it_goes(bag, tmp_path, plugin, mode, caplog):
+    other = rewritten(bag, tmp_path / "other", plugin, mode)
     (other / "metadata.yaml").unlink()
     (file,) = other.iterdir()
     os.truncate(file, file.stat().st_size * 3 // 4)
@@ -121,7 +136,7 @@ def test_a_missing_file_of_a_split_bag_is_noticed(bag, tmp_path, caplog):
 def test_each_layout_shows_the_same_scene(tmp_path, name, kind):
     layouts.write(tmp_path / "bag", [plain_frame()], layouts.LAYOUTS[name])
     (frame,) = read_frames(tmp_path / "bag", SensorSettings(input=kind))
-    lit = name != "arducam" and (name, kind) != ("orbbec", "cloud")
+    lit = name != "arducam"
     assert (frame.intensity is not None) == lit
     assert_shows_the_scene(replace(frame, intensity=None), 0.0005, lit=False)
 

@@ -4,7 +4,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from face3d.config import load_config
 from face3d.errors import Face3dError
+from face3d.frame import Camera, Frame
 from face3d.io import fields
 from face3d.io.codec import Decoder, Repeated
 from face3d.io.pairing import Capture
@@ -203,8 +205,7 @@ def test_a_restamped_cloud_is_no_new_frame():
         ({"data": b"abc"}, {}, {}, "does not fit its 3 bytes"),
         ({"encoding": "yuv422"}, {}, {}, "encoding 'yuv422'"),
         ({"encoding": "rgba8"}, {}, {}, "not 16UC1 or 32FC1"),
-        ({}, {"width": 112, "height": 342, "step": 224}, {}, "intensity is 112x342"),
-        ({}, {}, {"k": [0.0] * 9}, "not calibrated"),
+        ({}, {}, {"k": [0.0] * 9, "p": [0.0] * 12}, "not calibrated"),
         ({}, {}, {"width": 640, "height": 480}, "calibration is for 640x480"),
         ({}, {}, {"distortion_model": "fov", "d": [0.9]}, "model 'fov'"),
         ({}, {}, {"d": [np.nan] * 5}, "not finite"),
@@ -219,3 +220,49 @@ def test_causes(depth, intensity, info, cause):
 def test_a_cloud_past_the_size_limit_is_refused_unread():
     with pytest.raises(Face3dError, match="size limit"):
         decode((CLOUD, cloud(lit(RAW))[1] | {"width": 2**31, "height": 2**31}))
+
+
+def test_p_stands_in_for_an_empty_k():
+    assert_shows_the_scene(decode(image(RAW.z), None, RAW.info | {"k": [0.0] * 9}), lit=False)
+
+
+@pytest.mark.parametrize(("unit", "counts"), [("0.1mm", 1e4), (".25 MM", 4e3), ("200um", 5e3)])
+def test_any_unit(unit, counts):
+    depth = image((RAW.z * counts).round().astype(np.uint16))
+    assert_shows_the_scene(decode(depth, None, RAW.info, unit=unit), lit=False)
+
+
+@pytest.mark.parametrize("unit", ["0.1", "0mm", "5m", "feet", "-1mm"])
+def test_what_is_no_unit(unit):
+    with pytest.raises(Face3dError, match=r"sensor\.unit: should be auto, m, mm or a length"):
+        load_config(None, {"sensor.unit": unit})
+
+
+@pytest.mark.parametrize("shape", [RAW.z.shape, -1])
+def test_a_cloud_with_y_up_and_z_back_needs_no_setting(shape):
+    x, y, z = (column.reshape(shape) for column in xyz(RAW.points).values())
+    frame = decode(cloud({"x": x, "y": -y, "z": -z}))
+    assert_shows_the_scene(replace(frame, to_sensor=np.eye(3)), 1e-6, lit=False)
+    assert (frame.points() @ frame.to_sensor.T)[..., 2].min() == pytest.approx(-z.max())
+
+
+def test_only_arducams_small_model_is_taken_to_give_range():
+    sensor = SensorSettings(input="cloud", cloud_topic="/point_cloud")
+    small = message(layouts.arducam(plain_frame())["/point_cloud"])
+    assert_shows_the_scene(Decoder(sensor).decode(Capture(small)), lit=False)
+    wall = Frame(np.ones((480, 640), np.float32), None, Camera(520.0, 520.0, 320.0, 240.0))
+    large = message((*cloud(xyz(wall.points().reshape(-1, 3))), "map"))
+    depth = Decoder(sensor).decode(Capture(large)).depth
+    assert depth[depth > 0] == pytest.approx(1.0)
+
+
+@pytest.mark.parametrize("unit", ["auto", "8mm"])
+def test_sipeeds_byte_becomes_a_distance_and_its_paint_no_intensity(unit):
+    counts = (5.1 * np.sqrt(RAW.z * 1000) if unit == "auto" else RAW.z * 125).round()
+    points = (RAW.points / RAW.z[..., None] * counts[..., None] / 1000).astype(np.float32)
+    paint = (counts * 66051).astype(np.uint32) % 2**24
+    frame = decode(cloud(xyz(points) | {"rgb": paint}), unit=unit)
+    assert abs(frame.depth - RAW.z).max() < 0.009
+    assert frame.intensity is frame.picture is None
+    near = decode(cloud(xyz(points) | {"rgb": layouts.packed_rgb(RAW)}))
+    assert near.depth == pytest.approx(counts / 1000)

@@ -92,7 +92,7 @@ def test_a_grey_camera():
 
 def test_only_a_calibration_that_fits_is_used(caplog):
     assert colour_frame(MESSAGES["rgb8"], info(), COLOR).camera == CAMERA
-    assert colour_frame(MESSAGES["rgb8"], info(k=[0.0] * 9), COLOR).camera.guessed
+    assert colour_frame(MESSAGES["rgb8"], info(k=[0.0] * 9, p=[0.0] * 12), COLOR).camera.guessed
     assert not caplog.text
     assert colour_frame(MESSAGES["rgb8"], info(width=96), COLOR).camera.guessed
     assert "is for 96x48 but the picture is 64x48" in caplog.text

@@ -1,6 +1,8 @@
 import random
 from types import SimpleNamespace
 
+import pytest
+
 from face3d.io.pairing import Pairer, stamp_of
 from face3d.io.sensor import SensorSettings
 
@@ -56,6 +58,47 @@ def test_time_that_jumps_back_still_pairs():
     for stamp in (5, 6, 1, 2):
         pairer.add("intensity", at(stamp))
         assert stamp_of(pairer.add("depth", at(stamp))[0].intensity) == stamp
+
+
+def paired_gaps(role, period, offset):
+    """How far each of 30 frames a second is from its image, which arrives 20 ms late."""
+    pairer = Pairer(SENSOR.model_copy(update={"intensity_topic": "", f"{role}_topic": "/p"}))
+    pairer.add("info", at(0))
+    events = [(5 + i / 30, "depth", 5 + i / 30) for i in range(30)]
+    stamps = (5 + offset + i * period for i in range(-1, round(1 / period) + 1))
+    events += [(stamp + 0.02, role, stamp) for stamp in stamps]
+    out = [c for _, role, stamp in sorted(events) for c in pairer.add(role, at(stamp))]
+    assert len(out) == 30
+    return [getattr(c, role) and abs(stamp_of(getattr(c, role)) - stamp_of(c.depth)) for c in out]
+
+
+@pytest.mark.parametrize("role", ["intensity", "color"])
+@pytest.mark.parametrize("offset", [0.012, -0.012, 0.021])
+def test_a_free_running_image_is_paired_with_the_nearest_depth(role, offset):
+    assert paired_gaps(role, 1 / 30, offset) == pytest.approx([0.012] * 30, abs=0.001)
+
+
+def test_colour_at_half_the_rate_serves_two_frames():
+    assert paired_gaps("color", 1 / 15, 0.0) == pytest.approx([0, 1 / 30] * 15, abs=1e-6)
+
+
+@pytest.mark.parametrize("role", ["intensity", "color"])
+@pytest.mark.parametrize(("offset", "paired"), [(0.033, 5), (-0.033, 5), (0.06, 0)])
+def test_an_image_may_be_stamped_a_frame_apart_but_not_two(role, offset, paired):
+    pairer, out = Pairer(SENSOR.model_copy(update={f"{role}_topic": "/p"}), 30, True), []
+    pairer.add("info", at(0))
+    for second in range(1, 6):
+        out += pairer.add("depth", at(second)) + pairer.add(role, at(second + offset))
+    assert sum(getattr(c, role) is not None for c in out + pairer.flush()) == paired
+
+
+def test_a_colour_topic_that_is_only_offered_costs_no_time_and_no_warning():
+    pairer = Pairer(SENSOR.model_copy(update={"color_topic": "/rgb"}))
+    pairer.add("info", at(0))
+    for second in range(1, 9):
+        pairer.add("depth", at(second), second)
+        assert len(pairer.add("intensity", at(second), second)) == 1
+    assert pairer.problem(8.0) is None
 
 
 def problem_with(**offsets):

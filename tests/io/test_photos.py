@@ -165,8 +165,8 @@ def test_a_phones_folder_is_its_photos(album, caplog):
     assert read_frames(album / "IMG_2.HEIC").stills
     kept = without_strays(sorted(album.glob("[!.]*")))
     assert [path.name for path in kept] == ["IMG_10.JPG", "IMG_2.HEIC"]
-    with pytest.raises(Face3dError, match="is a video"):
-        read_frames(*without_strays([album / "IMG_2.MOV"]))
+    with pytest.raises(Face3dError, match="is not a MOV"):
+        list(read_frames(*without_strays([album / "IMG_2.MOV"])))
 
 
 def test_every_bad_photo_is_named_and_the_rest_are_read(album, caplog):

@@ -1,7 +1,9 @@
+import random
 import shutil
 import struct
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 
@@ -10,6 +12,7 @@ from face3d.io.png import encode_png
 from face3d.io.recording import write_recording
 from face3d.io.sensor import SensorSettings
 from face3d.io.sources import read_frames
+from tests.io.damage import mangled
 from tests.io.scene import CAMERA, plain_frame
 
 
@@ -90,7 +93,7 @@ def test_with_no_good_frame_the_cause_is_an_error(folder, content, cause):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ("camera_matrix", "matrix", "has no camera_matrix"),
+        ("_matrix", "_table", "has no camera_matrix"),
         ("210.0", "210,0", "camera_matrix should hold 9"),
         ("224", "wide", "image_width should hold plain numbers"),
         ("  rows", "\trows", "line 5 is not valid YAML"),
@@ -118,3 +121,59 @@ def test_real_radial_range_becomes_z(data):
         read_frames(data / "empty_room", SensorSettings(radial=r)) for r in (0, 1)
     )
     assert np.allclose(np.linalg.norm(right.points(), axis=-1), wrong.depth, atol=1e-5)
+
+
+def opencv_calibration(path):
+    storage = cv2.FileStorage(str(path), cv2.FILE_STORAGE_WRITE)
+    storage.write("image_width", 224)
+    storage.write("image_height", 171)
+    storage.write("cameraMatrix", np.array([[210, 0, 109.3], [0, 212, 86.6], [0, 0, 1]]))
+    storage.write("distCoeffs", np.zeros((5, 1)))
+    storage.release()
+    return path.read_text()
+
+
+ECHO = """header:
+  stamp: {sec: 1, nanosec: 0}
+height: 342
+width: 448
+distortion_model: plumb_bob
+d: []
+k: [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0]
+p: [420.0, 0.0, 219.1, 0.0, 0.0, 424.0, 173.7, 0.0, 0.0, 0.0, 1.0, 0.0]
+binning_x: 2
+binning_y: 2
+roi: {x_offset: 0, y_offset: 0, height: 0, width: 0, do_rectify: false}
+---
+"""
+
+
+def calibrations(path):
+    opencv = opencv_calibration(path)
+    older = "%YAML:1.0\n" + opencv.partition("\n")[2]
+    return [opencv, older, ECHO * 2, "---\r\n" + ECHO.replace("\n", "\r\n").replace("p: [", "P: [")]
+
+
+def test_calibrations_from_opencv_and_from_topic_echo(folder):
+    for text in calibrations(folder / "camera_info.yaml"):
+        (folder / "camera_info.yaml").write_text(text)
+        assert next(iter(read_frames(folder))).camera.intrinsics == pytest.approx(CAMERA.intrinsics)
+
+
+def test_a_damaged_calibration_gives_frames_or_a_cause(folder):
+    info, refused = folder / "camera_info.yaml", 0
+    texts = calibrations(info)
+    for seed in range(120):
+        info.write_bytes(mangled(texts[seed % len(texts)].encode(), random.Random(seed)))
+        try:
+            assert np.isfinite(next(iter(read_frames(folder))).depth).all()
+        except Face3dError:
+            refused += 1
+    assert 20 < refused < 120
+
+
+@pytest.mark.parametrize("word", ["ir", "Infrared", "amplitude"])
+def test_other_words_for_intensity(folder, word):
+    for path in list(folder.glob("*_intensity.png")):
+        path.rename(path.with_name(path.name.replace("intensity", word)))
+    assert all(frame.intensity is not None for frame in read_frames(folder))

@@ -2,16 +2,20 @@ import pytest
 
 from face3d.errors import Face3dError
 from face3d.io.sensor import SensorSettings
-from face3d.io.topics import CLOUD, COMPRESSED, IMAGE, INFO, NoCameraTopic, choose_topics, roles
+from face3d.io.topics import CLOUD, COMPRESSED, IMAGE, INFO, TF, NoCameraTopic, choose_topics, roles
 from tests.io.layouts import LAYOUTS
 from tests.io.scene import plain_frame
 
+KINECT = ["/depth/image_raw", "/ir/image_raw", "/depth/camera_info"]
 EXPECTED = {
     "pmd": ["depth_image_0", "gray_image_0", "node/camera_info"],
     "pico_flexx": ["image_depth", "image_mono16", "flexx/camera_info"],
-    "azure_kinect": ["/depth/image_raw", "/ir/image_raw", "/depth/camera_info"],
-    "orbbec": ["/depth/image_raw", "/ir/image_raw", "/depth/camera_info"],
-    "realsense": ["depth/image_rect_raw", "infra1/image_rect_raw", "depth/camera_info"],
+    "azure_kinect": [*KINECT, "/rgb/image_raw", "/ir/camera_info", "/rgb/camera_info"],
+    "orbbec": [*KINECT, "/ir/camera_info"],
+    "realsense": [
+        *("depth/image_rect_raw", "infra1/image_rect_raw"),
+        *("depth/camera_info", "infra1/camera_info"),
+    ],
     "ifm3d": ["distance", "amplitude", "camera_info"],
     "arducam": ["point_cloud"],
 }
@@ -26,7 +30,7 @@ def ours(space):
 
 @pytest.mark.parametrize("name", LAYOUTS)
 def test_each_driver_is_found_with_or_without_its_preset(name):
-    types = {topic: kind for topic, (kind, _) in LAYOUTS[name](plain_frame()).items()}
+    types = {topic: kind for topic, (kind, *_) in LAYOUTS[name](plain_frame()).items()}
     for preset in ("auto", name):
         sensor = choose_topics(types, SensorSettings(preset=preset))
         assert all(t.endswith(end) for t, end in zip(roles(sensor), EXPECTED[name], strict=True))
@@ -109,3 +113,70 @@ def test_colour_is_never_read_unasked(image, given):
 def test_depth_is_not_taken_for_colour():
     with pytest.raises(NoCameraTopic, match="no colour topic"):
         choose_topics(ours("") | {"/a": IMAGE}, SensorSettings(input="color"), lambda _: "32FC1")
+
+
+def under(space, *images):
+    return transported(*(f"{space}/{image}" for image in images)) | {"/tf_static": TF}
+
+
+OAK = {"/oak/stereo/image_raw": "16UC1", "/oak/left/image_rect": "mono8"}
+OAK |= {"/oak/right/image_rect": "mono8"}
+ZED = ["depth/depth_registered", "confidence/confidence_map", "stereo/image_rect_color"]
+ZED += [f"{side}/image_rect_color" for side in ("rgb", "left", "right")]
+ZED += [f"{side}_gray/image_rect_gray" for side in ("rgb", "left", "right")]
+GEMINI = [f"{kind}/image_raw" for kind in ("depth", "left_ir", "right_ir", "color")]
+D435 = ["depth/image_rect_raw", "aligned_depth_to_color/image_raw", "color/image_raw"]
+
+
+@pytest.mark.parametrize(
+    ("space", "images", "expected"),
+    [
+        ("/oak", [name[5:] for name in OAK] + ["rgb/image_raw"], ("stereo", "left", "rgb")),
+        ("/zed/zed_node", ZED, ("depth", "", "rgb")),
+        ("/camera", GEMINI, ("depth", "left_ir", "color")),
+        ("/camera/camera", D435, ("depth", "", "color")),
+        ("/cam", ["depth/image_raw", "rgb/image_raw", "rgb/image_mono"], ("depth", "", "rgb")),
+    ],
+)
+def test_each_image_is_found_with_its_own_calibration_in_any_packing(space, images, expected):
+    types = under(space, *images) | transported("/usb_cam/color/image_raw")
+    packed = {name: kind for name, kind in types.items() if kind != IMAGE}
+    for offered, ends in ((types, ("", "")), (packed, ("/compressedDepth", "/compressed"))):
+        asked = []
+
+        def encoding(topic, asked=asked):
+            asked.append(topic)
+            return next((OAK[name] for name in OAK if topic.startswith(name)), "")
+
+        sensor = choose_topics(offered, SensorSettings(), encoding)
+        infos = sensor.info_topic, sensor.intensity_info_topic, sensor.color_info_topic
+        assert infos == tuple(folder and f"{space}/{folder}/camera_info" for folder in expected)
+        topics = sensor.depth_topic, sensor.intensity_topic, sensor.color_topic
+        assert (
+            tuple(topic.removeprefix(space + "/").partition("/")[0] for topic in topics) == expected
+        )
+        assert sensor.depth_topic.endswith(ends[0]) and sensor.color_topic.endswith(ends[1])
+        assert all(topic.startswith("/oak") for topic in asked)
+
+
+def test_with_no_transforms_the_depth_that_was_moved_to_the_colour_lens_is_read():
+    types = under("/d435", *D435)
+    del types["/tf_static"], types["/d435/aligned_depth_to_color/camera_info"]
+    assert roles(choose_topics(types, SensorSettings())) == {
+        "/d435/aligned_depth_to_color/image_raw": "depth",
+        "/d435/color/camera_info": "info",
+        "/d435/color/image_raw": "color",
+    }
+    assert choose_topics(types, SensorSettings(color="ignore")).color_topic == ""
+
+
+def test_flat_names():
+    types = dict.fromkeys(("/cam1/depth_image", "/cam1/ab_image", "/cam1/conf_image"), IMAGE)
+    sensor = choose_topics(types | {"/cam1/camera_info": INFO}, SensorSettings())
+    assert list(roles(sensor)) == ["/cam1/depth_image", "/cam1/ab_image", "/cam1/camera_info"]
+
+
+@pytest.mark.parametrize("space", ["", "/front"])
+def test_a_webcam_beside_a_depth_camera_is_not_its_colour(space):
+    types = under(space, "depth/image_raw") | transported("/usb_cam/image_raw")
+    assert choose_topics(types, SensorSettings(), lambda topic: "rgb8").color_topic == ""

@@ -1,50 +1,71 @@
-"""The frames in a rosbag2, read from its files so that none is lost, and frames into one."""
+"""The frames in a bag, read from its files so that none is lost, and frames into one."""
 
 import logging
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
 from face3d.errors import Face3dError
 from face3d.frame import Frame
-from face3d.io import cdr, fields
+from face3d.io import cdr, librealsense, packings
 from face3d.io.bag_files import Bag
 from face3d.io.bag_writer import BagWriter
 from face3d.io.codec import Decoder
 from face3d.io.files import about, parse_yaml
-from face3d.io.pairing import FRAME_ROLES, Capture, Pairer, stamp_of
-from face3d.io.sensor import PRESETS, SensorSettings
+from face3d.io.outputs import OUTPUTS, picture_frame, picture_pose
+from face3d.io.pairing import Capture, Pairer, stamp_of
+from face3d.io.sensor import SensorSettings
 from face3d.io.stream import Entry, Frames
-from face3d.io.topics import IMAGE, INFO, NoCameraTopic, choose_topics, roles
+from face3d.io.topics import TF, NoCameraTopic, choose_topics, roles, static_transforms
 
 logger = logging.getLogger(__name__)
-_RECORDED = ("preset", "unit", "radial", "rectified", "roll", "axes", "intensity", "max_skew")
+_RECORDED = {
+    "preset",
+    "unit",
+    "radial",
+    "rectified",
+    "roll",
+    "axes",
+    "intensity",
+    "color",
+    "max_skew",
+}
 _PATIENCE = 30  # frames: a recorder may have fallen behind on one topic
+_FIRST_LINKS = 32  # messages of /tf_static, which has one for each of its publishers
+_MOST_TOLD = 5
+_FRAME_ID = "tof_optical_frame"
 
 
 def read_bag(path: Path, sensor: SensorSettings) -> Frames:
     bag = Bag(path)
     types = {name: kind for name, kind in bag.types.items() if bag.counts[name]}
 
-    first = partial(_first, bag)
+    first = cache(partial(_first, bag))
     with about(path):
         for topic, kind in types.items():
             if topic.endswith("face3d/settings") and kind == "std_msgs/msg/String":
                 sensor = _as_recorded(sensor, getattr(first(topic), "data", ""))
         try:
-            sensor = choose_topics(
-                types, sensor, lambda topic: getattr(first(topic), "encoding", "")
-            )
+            sensor = choose_topics(types, sensor, lambda topic: _encoding(first(topic)))
         except NoCameraTopic as error:
             raise Face3dError(f"{error}; it has {bag.describe()}") from error
-        info = first(sensor.info_topic) if sensor.info_topic else None
-        if sensor.depth_topic and info is None:
+        if sensor.depth_topic and not (sensor.info_topic and first(sensor.info_topic)):
             raise Face3dError(f"no CameraInfo for {sensor.depth_topic}; it has {bag.describe()}")
-    return Frames(str(path), bag.counts[sensor.frame_topic], partial(_entries, bag, sensor, info))
+    if sensor.unit == "auto" and (
+        unit := librealsense.stated_unit(types, first, sensor.depth_topic)
+    ):
+        sensor = sensor.model_copy(update={"unit": unit})
+    return Frames(str(path), bag.counts[sensor.frame_topic], partial(_entries, bag, sensor, first))
+
+
+def _encoding(message: Any) -> str:
+    with suppress(Face3dError):
+        return packings.encoding_of(message) if message else ""
+    return ""
 
 
 def _first(bag: Bag, topic: str, file: int = 0) -> Any:
@@ -73,22 +94,50 @@ def _as_recorded(sensor: SensorSettings, settings: str) -> SensorSettings:
         raise Face3dError("its recorded settings cannot be read") from error
 
 
-def _entries(bag: Bag, sensor: SensorSettings, first_info: Any, since: float) -> Iterator[Entry]:
-    pairer, decoder, role_of = Pairer(sensor, _PATIENCE), Decoder(sensor), roles(sensor)
-    pairer.add("info", first_info)
+def _primed(bag: Bag, sensor: SensorSettings, first: Callable[[str], Any]) -> Pairer:
+    """With the calibrations and transforms, which may have been recorded after the first frames."""
+    pairer = Pairer(sensor, _PATIENCE, recorded=True)
+    for topic, role in roles(sensor).items():
+        if role.endswith("info") and (info := first(topic)):
+            pairer.add(role, info)
+    for topic in static_transforms(bag.types) if _has_images(sensor) else ():
+        for _, _, data in islice(bag.messages([topic]), min(bag.counts[topic], _FIRST_LINKS)):
+            with suppress(Face3dError):
+                pairer.add("tf", cdr.deserialize(data, TF))
+    return pairer
+
+
+def _has_images(sensor: SensorSettings) -> bool:
+    return bool(sensor.intensity_topic or sensor.color_topic) and sensor.input != "color"
+
+
+def _entries(
+    bag: Bag, sensor: SensorSettings, first: Callable[[str], Any], since: float
+) -> Iterator[Entry]:
+    pairer, decoder = _primed(bag, sensor, first), Decoder(sensor)
+    role_of = roles(sensor) | dict.fromkeys(static_transforms(bag.types), "tf")
+    frame_ids = librealsense.link_streams(bag.types, first, pairer.links)
+    told: set[str] = set()
     file = _file_at(bag, sensor.frame_topic, since)
     indices, start = count(sum(bag.counts_by_file(sensor.frame_topic)[:file])), 0
     origin: dict[int, tuple[int, int]] = {}  # id of a waiting message -> its index and log time
+
+    def load(capture: Capture, index: int, stamp: float) -> Frame:
+        frame = decoder.decode(capture, str(index))
+        if decoder.left_out and decoder.left_out not in told and len(told) < _MOST_TOLD:
+            told.add(decoder.left_out)
+            logger.warning("%s: %s", bag.path, decoder.left_out)
+        return replace(frame, stamp=stamp)
 
     def entry(capture: Capture) -> Entry:
         index, time = origin.pop(id(capture.depth))
         stamp = stamp_of(capture.depth)
         if not stamp and index:  # the driver leaves its stamps empty
             stamp = (time - start) * 1e-9
-        return Entry(stamp, lambda: replace(decoder.decode(capture, str(index)), stamp=stamp))
+        return Entry(stamp, partial(load, capture, index, stamp))
 
     for topic, time, data in bag.messages(role_of, file):
-        is_frame = role_of[topic] in FRAME_ROLES
+        is_frame = pairer.is_frame(role_of[topic])
         index = next(indices) if is_frame else 0
         try:
             with about(topic):
@@ -97,13 +146,15 @@ def _entries(bag: Bag, sensor: SensorSettings, first_info: Any, since: float) ->
             if is_frame:
                 yield Entry(None, _raiser(error))
             continue
+        if topic in frame_ids:
+            message.header.frame_id = frame_ids[topic]
         if is_frame:
             origin[id(message)] = index, time
             start = start if index else time
         yield from map(entry, pairer.add(role_of[topic], message))
     yield from map(entry, pairer.flush())
-    if sensor.intensity_topic and not pairer.paired:
-        logger.warning("%s: %s", bag.path, pairer.mismatch())
+    for mismatch in pairer.mismatches():
+        logger.warning("%s: %s", bag.path, mismatch)
 
 
 def _raiser(error: Face3dError) -> Callable[[], Frame]:
@@ -115,18 +166,23 @@ def _raiser(error: Face3dError) -> Callable[[], Frame]:
 
 def write_bag(path: Path | str, frames: Iterable[Frame]) -> int:
     """Write frames to a new bag folder under our driver's topics, and count them."""
-    topics, written = PRESETS["face3d"], 0
+    written, linked = 0, None
     with BagWriter(Path(path)) as writer:
-        for frame in frames:
-            time = round(frame.stamp * 1e9)
-            for key, kind, content in (
-                ("info_topic", INFO, fields.info_fields(frame)),
-                ("intensity_topic", IMAGE, fields.intensity_fields(frame)),
-                ("depth_topic", IMAGE, fields.depth_fields(frame)),
-                ("color_topic", IMAGE, fields.colour_fields(frame)),
-            ):
-                if content is not None:
-                    message = cdr.build(kind, content, time, "tof_optical_frame")
-                    writer.write(cdr.topic(f"/{topics[key]}", kind), time, cdr.serialize(message))
-            written += 1
+        for written, frame in enumerate(frames, 1):  # noqa: B007
+            time, pose = round(frame.stamp * 1e9), picture_pose(frame)
+            if pose is not None and pose.tolist() != linked:
+                linked = pose.tolist()
+                link = cdr.build_link(_FRAME_ID, picture_frame(_FRAME_ID), pose, time)
+                writer.write(cdr.topic("/tf_static", TF, durable=True), time, cdr.serialize(link))
+            for output in OUTPUTS:
+                needless = output.role == "cloud" or (
+                    output.role.endswith("_info") and not frame.picture
+                )
+                if not needless and (content := output.content(frame)):
+                    message = cdr.build(
+                        output.type, content, time, output.frame_id(frame, _FRAME_ID)
+                    )
+                    writer.write(
+                        cdr.topic(f"/{output.topic}", output.type), time, cdr.serialize(message)
+                    )
     return written

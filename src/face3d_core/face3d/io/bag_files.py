@@ -1,4 +1,4 @@
-"""The topics and raw messages of a rosbag2 folder or file, whole or cut off by a crash.
+"""The topics and raw messages of a bag's folder or file, whole or cut off by a crash.
 
 It reads the storage files themselves: a folder's metadata.yaml is absent or stale after a crash.
 """
@@ -7,7 +7,7 @@ import logging
 import sqlite3
 from collections import Counter
 from collections.abc import Collection, Iterator
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +16,12 @@ from mcap.records import Channel, Message, Schema
 from mcap.stream_reader import StreamReader
 
 from face3d.errors import Face3dError
+from face3d.io.cdr import MAX_RECORD_BYTES, RawMessage
 from face3d.io.files import about, read_yaml, visible_entries
+from face3d.io.ros1_bag import Ros1File
+from face3d.io.zstd_files import is_packed, open_unpacked, unpacked_database
 
 logger = logging.getLogger(__name__)
-MAX_RECORD_BYTES = 256 << 20
-RawMessage = tuple[str, int, bytes]  # topic, nanoseconds at which it was recorded, CDR
 
 
 class _Mcap:
@@ -30,12 +31,12 @@ class _Mcap:
         self.definitions: dict[str, str] = {}
         self.counts: Counter[str] = Counter()
         self._indexed = False
-        with path.open("rb") as file:
+        with open_unpacked(path) as file:
             if not b"\x89MCAP0\r\n".startswith(file.read(8)):
                 raise Face3dError("is not an MCAP file")
             summary = None
             with suppress(Exception):  # a cut-off file has no summary, and anything in its place
-                file.seek(0)
+                file.seek(0)  # which a file that is compressed whole refuses: that is scanned
                 summary = SeekingReader(file, record_size_limit=MAX_RECORD_BYTES).get_summary()
         if summary and summary.statistics and summary.chunk_indexes and summary.channels:
             self._indexed = True
@@ -61,7 +62,7 @@ class _Mcap:
 
     def _scan(self) -> Iterator[RawMessage]:
         schemas, topics = {0: ""}, {}
-        with self.path.open("rb") as file:
+        with open_unpacked(self.path) as file:
             reader = StreamReader(file, validate_crcs=True, record_size_limit=MAX_RECORD_BYTES)
             for record in reader.records:
                 if isinstance(record, Schema):
@@ -77,6 +78,7 @@ class _Mcap:
 class _Sqlite:
     def __init__(self, path: Path) -> None:
         self.path, self._whole = path, True
+        self._unpacked = unpacked_database(path) if is_packed(path) else None
         count = "SELECT topic_id, count(*) FROM messages GROUP BY topic_id"
         try:
             rows = list(self._query("SELECT id, name, type FROM topics"))
@@ -108,31 +110,37 @@ class _Sqlite:
     def _query(self, query: str, values: Any = ()) -> Iterator[Any]:
         # Immutable needs no lock files, so it reads from read-only media; but it ignores a log.
         mode = "mode=ro" if Path(f"{self.path}-wal").exists() else "immutable=1"
-        with closing(sqlite3.connect(f"{self.path.absolute().as_uri()}?{mode}", uri=True)) as db:
+        uri = f"{self.path.absolute().as_uri()}?{mode}"
+        held = self._unpacked
+        with nullcontext(held) if held else closing(sqlite3.connect(uri, uri=True)) as db:
             db.execute("PRAGMA writable_schema = ON")  # lets it open a file that is cut short
             yield from db.execute(query, values)
 
 
-_STORAGE: dict[str, type[_Mcap] | type[_Sqlite]] = {".mcap": _Mcap, ".db3": _Sqlite}
+_File = _Mcap | _Sqlite | Ros1File
+_STORAGE: dict[str, type[_File]] = {".mcap": _Mcap, ".db3": _Sqlite, ".bag": Ros1File}
+
+
+def _storage(path: Path) -> type[_File] | None:
+    return _STORAGE.get((path.with_suffix("") if is_packed(path) else path).suffix.lower())
 
 
 class Bag:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._files: list[_Mcap | _Sqlite] = []
+        self._files: list[_File] = []
         with about(path):
             entries = visible_entries(path) if path.is_dir() else [path]
-            paths = [entry for entry in entries if entry.suffix.lower() in _STORAGE]
-            for entry in entries:
-                if entry.suffix.lower() == ".zstd" and entry.with_suffix("") not in paths:
-                    raise Face3dError(f"is compressed by file; unpack {entry.name} with zstd -d")
+            # `zstd -d` leaves the packed file beside the one that it writes.
+            entries = [e for e in entries if not (is_packed(e) and e.with_suffix("") in entries)]
+            paths = [(entry, storage) for entry in entries if (storage := _storage(entry))]
             if not paths:
-                raise Face3dError("holds no .mcap or .db3 file")
+                raise Face3dError("holds no .mcap, .db3 or .bag file")
         failures = []
-        for file in paths:
+        for file, storage in paths:
             try:
                 with about(file):
-                    self._files.append(_STORAGE[file.suffix.lower()](file))
+                    self._files.append(storage(file))
             except Face3dError as error:
                 failures.append(error)
         if not self._files:

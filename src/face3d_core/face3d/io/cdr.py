@@ -9,9 +9,12 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
 from face3d.errors import Face3dError
-from face3d.io.bag_files import MAX_RECORD_BYTES
+from face3d.frame import Array
 from face3d.io.bag_writer import Topic
+from face3d.io.transforms import transform_fields
 
+MAX_RECORD_BYTES = 256 << 20
+RawMessage = tuple[str, int, bytes]  # topic, nanoseconds at which it was recorded, CDR
 _TYPES = get_typestore(Stores.ROS2_JAZZY)
 
 
@@ -34,6 +37,14 @@ def deserialize(data: bytes, kind: str, types: Typestore = _TYPES) -> Any:
         raise Face3dError(f"a message is not a whole {kind}") from error
 
 
+def from_ros1(data: bytes, kind: str) -> bytes:
+    """For types whose fields are the same in both."""
+    try:
+        return bytes(_TYPES.ros1_to_cdr(data, kind))
+    except Exception as error:  # as in `deserialize`
+        raise Face3dError(f"a message is not a whole {kind}") from error
+
+
 def serialize(message: Any) -> bytes:
     return bytes(_TYPES.serialize_cdr(message, message.__msgtype__))
 
@@ -47,8 +58,7 @@ def topic(name: str, kind: str, durable: bool = False) -> Topic:
 def build(kind: str, fields: dict[str, Any], time: int, frame_id: str) -> Any:
     """A sensor_msgs message from `face3d.io.fields`, stamped `time` nanoseconds."""
     types = _TYPES.types
-    stamp = types["builtin_interfaces/msg/Time"](*divmod(time, 10**9))
-    values: dict[str, Any] = {"header": types["std_msgs/msg/Header"](stamp, frame_id), **fields}
+    values: dict[str, Any] = {"header": _header(time, frame_id), **fields}
     if "data" in values:
         values["data"] = np.frombuffer(values["data"], np.uint8)
     if "fields" in values:
@@ -58,3 +68,19 @@ def build(kind: str, fields: dict[str, Any], time: int, frame_id: str) -> Any:
         values = {"binning_x": 0, "binning_y": 0, "roi": whole} | values
         values |= {key: np.array(values[key], float) for key in "dkrp"}
     return types[kind](**values)
+
+
+def build_link(parent: str, child: str, to_parent: Array, time: int) -> Any:
+    """A TFMessage of one transform."""
+    shift, turn = transform_fields(to_parent)
+    vector, quaternion, transform, stamped = (
+        _TYPES.types[f"geometry_msgs/msg/{name}"]
+        for name in ("Vector3", "Quaternion", "Transform", "TransformStamped")
+    )
+    link = stamped(_header(time, parent), child, transform(vector(*shift), quaternion(*turn)))
+    return _TYPES.types["tf2_msgs/msg/TFMessage"]([link])
+
+
+def _header(time: int, frame_id: str) -> Any:
+    stamp = _TYPES.types["builtin_interfaces/msg/Time"](*divmod(time, 10**9))
+    return _TYPES.types["std_msgs/msg/Header"](stamp, frame_id)

@@ -1,8 +1,8 @@
 """From a plain colour camera's messages to a `Frame`, which has no depth."""
 
 import logging
-import struct
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 from typing import Any
 
 import cv2
@@ -10,8 +10,8 @@ import numpy as np
 
 from face3d.errors import Face3dError
 from face3d.frame import Array, Frame
-from face3d.io import png
-from face3d.io.lens import Lens, check_size
+from face3d.io import packings, png
+from face3d.io.lens import Lens
 from face3d.io.messages import lens_of, pixels_of
 from face3d.io.photos import guessed_camera
 from face3d.io.rectify import rectifier_for
@@ -41,14 +41,13 @@ _ENCODINGS: dict[str, tuple[str, int, int | None]] = {
     **{name: ("u1", 1, conversion) for name, conversion in _PLANAR.items()},
     "8uc3": ("u1", *_PLAIN["bgr"]),
 }
-_JPEG_FRAMES = (0xC0, 0xC1, 0xC2)  # the markers that give a picture's size
 
 
 def colour_frame(
     message: Any, info: Any, sensor: SensorSettings, stamp: float = 0.0, label: str = ""
 ) -> Frame:
     """Without a CameraInfo that fits, the lens is guessed."""
-    rgb = _raw(message) if hasattr(message, "encoding") else _compressed(message)
+    rgb = np.array(_rgb(message))
     lens = _lens(info, sensor, rgb.shape[1], rgb.shape[0])
     camera = lens.camera
     if not lens.is_pinhole:
@@ -57,48 +56,52 @@ def colour_frame(
     return turn_upright(Frame.of_colour(rgb, camera, stamp, label), sensor.roll)
 
 
-def _raw(message: Any) -> Array:
+def rgb_loader(message: Any) -> Callable[[], Array] | None:
+    """What decodes a message when called, after the checks that cost nothing. None if blank."""
+    if hasattr(message, "encoding"):
+        some = _pixels(message)[::7, ::7]
+        if some.min() == some.max():
+            return None
+    return partial(_rgb, message)
+
+
+def _rgb(message: Any) -> Array:
+    """It may share the message's memory."""
+    message = packings.unzipped(message)
+    if not hasattr(message, "encoding"):
+        return _compressed(message)
+    pixels, conversion = _pixels(message), _ENCODINGS[message.encoding.lower()][2]
+    if pixels.itemsize == 2:
+        pixels = png.eight_bits(pixels)
+    return pixels if conversion is None else np.asarray(cv2.cvtColor(pixels, conversion))
+
+
+def _pixels(message: Any) -> Array:
     encoding = message.encoding.lower()
     if encoding not in _ENCODINGS:
         raise Face3dError(
             f"encoding {message.encoding[:40]!r} is not rgb, bgr, rgba, bgra, mono or bayer_* "
             "of 8 or 16 bits, nor 8UC3, uyvy, yuyv, nv12 or nv21"
         )
-    code, channels, conversion = _ENCODINGS[encoding]
+    code, channels, _ = _ENCODINGS[encoding]
     planar = encoding in _PLANAR
     if (message.width % 2 and (planar or channels == 2)) or (planar and message.height % 2):
         raise Face3dError(f"{encoding} cannot be {message.width}x{message.height}: a side is odd")
-    pixels = pixels_of(message, code, channels, message.height // 2 if planar else 0)
-    if pixels.itemsize == 2:
-        # Sensors put 10 or 12 bits in the low ones, and do not say so.
-        pixels = (pixels >> max(int(pixels.max()).bit_length() - 8, 0)).astype(np.uint8)
-    return np.array(pixels) if conversion is None else np.asarray(cv2.cvtColor(pixels, conversion))
+    return pixels_of(message, code, channels, message.height // 2 if planar else 0)
 
 
 def _compressed(message: Any) -> Array:
-    data = np.frombuffer(message.data, np.uint8).tobytes()
-    check_size(*(png.size_of(data) if data.startswith(png.SIGNATURE) else _jpeg_size(data)))
-    flags = cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION
-    if (image := cv2.imdecode(np.frombuffer(data, np.uint8), flags)) is None:
-        raise Face3dError("is a damaged JPEG or PNG image")
+    image = packings.decompress(message)
+    if image.dtype.kind != "u":
+        raise Face3dError("holds depth, not colour")
     # image_transport says when it handed the encoder red first, which takes blue first.
-    swapped = "compressed rgb" in message.format.lower()
-    return np.asarray(image if swapped else cv2.cvtColor(image, cv2.COLOR_BGR2RGB))
-
-
-def _jpeg_size(data: bytes) -> tuple[int, int]:
-    at = 2 if data.startswith(b"\xff\xd8") else len(data)
-    while at + 9 <= len(data) and data[at] == 0xFF:
-        if data[at + 1] in _JPEG_FRAMES:
-            height, width = struct.unpack_from(">HH", data, at + 5)
-            return width, height
-        at += 1 if data[at + 1] == 0xFF else 2 + int.from_bytes(data[at + 2 : at + 4])
-    raise Face3dError("is not a JPEG or PNG image")
+    swapped = "compressed rgb" in message.format.lower() and image.ndim == 3
+    return png.rgb(image[..., 2::-1] if swapped else image)
 
 
 def _lens(info: Any, sensor: SensorSettings, width: int, height: int) -> Lens:
-    if info is not None and info.k[0]:  # an uncalibrated driver publishes zeros
-        lens = lens_of(info, sensor.rectified)
+    if info is not None and (info.k[0] or info.p[0]):  # an uncalibrated driver publishes zeros
+        lens = lens_of(info, sensor.is_rectified(sensor.color_topic))
         if (lens.width, lens.height) == (width, height):
             return lens
         _warn_once(f"{lens.width}x{lens.height}", f"{width}x{height}")

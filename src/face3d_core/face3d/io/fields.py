@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from face3d.frame import Array, Frame
+from face3d.frame import Array, Camera, Frame, Picture
 
 _ENCODINGS = {"|u1": "mono8", "<u2": "mono16", "<f4": "32FC1"}
 _FLOAT32 = 7  # sensor_msgs/PointField
@@ -23,8 +23,16 @@ def image_fields(image: Array) -> dict[str, Any]:
 
 
 def colour_fields(frame: Frame) -> dict[str, Any] | None:
-    """rgb8. None for a depth camera's frame."""
-    return None if frame.colour is None else image_fields(frame.colour) | {"encoding": "rgb8"}
+    """rgb8. None for a frame with no colour."""
+    picture = picture_of(frame, "color")
+    colour = picture.pixels if picture else frame.colour
+    return None if colour is None else image_fields(colour) | {"encoding": "rgb8"}
+
+
+def picture_of(frame: Frame, kind: str) -> Picture | None:
+    """The frame's picture, if it is of this kind: "color" or "intensity"."""
+    wanted = 3 if kind == "color" else 2
+    return frame.picture if frame.picture and frame.picture.pixels.ndim == wanted else None
 
 
 def depth_fields(frame: Frame) -> dict[str, Any] | None:
@@ -36,18 +44,31 @@ def depth_fields(frame: Frame) -> dict[str, Any] | None:
 
 def intensity_fields(frame: Frame) -> dict[str, Any] | None:
     """mono16 where that loses nothing, else 32FC1. None for a frame with no intensity."""
-    if frame.intensity is None:
+    picture = picture_of(frame, "intensity")
+    if (intensity := picture.pixels if picture else frame.intensity) is None:
         return None
-    whole = frame.intensity.clip(0, 65535).astype(np.uint16)
-    return image_fields(whole if np.array_equal(whole, frame.intensity) else frame.intensity)
+    whole = intensity.clip(0, 65535).astype(np.uint16)
+    return image_fields(whole if np.array_equal(whole, intensity) else intensity)
 
 
 def info_fields(frame: Frame) -> dict[str, Any]:
+    return _info(frame.camera, frame.depth.shape)
+
+
+def picture_info_fields(frame: Frame, kind: str) -> dict[str, Any] | None:
+    """The calibration of the frame's "color" or "intensity" image, if it has one."""
+    if picture := picture_of(frame, kind):
+        return _info(picture.camera, picture.pixels.shape)
+    plain = frame.colour if kind == "color" else frame.intensity
+    return None if plain is None else info_fields(frame)
+
+
+def _info(camera: Camera, shape: tuple[int, ...]) -> dict[str, Any]:
     """A guess is no calibration, and goes out as zeros, as an uncalibrated driver's does."""
-    fx, fy, cx, cy = (0.0,) * 4 if frame.camera.guessed else frame.camera.intrinsics
+    fx, fy, cx, cy = (0.0,) * 4 if camera.guessed else camera.intrinsics
     return {
-        "height": frame.depth.shape[0],
-        "width": frame.depth.shape[1],
+        "height": shape[0],
+        "width": shape[1],
         "distortion_model": "plumb_bob",
         "d": [0.0] * 5,
         "k": [fx, 0.0, cx, 0.0, fy, cy, 0.0, 0.0, 1.0],

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from face3d.errors import Face3dError
-from face3d.frame import Camera
+from face3d.frame import Array, Camera
 
 MIN_SIDE = 16
 MAX_SIDE = 4096
@@ -50,6 +52,32 @@ class Lens:
     def is_pinhole(self) -> bool:
         return not (self.equidistant or any(self.coefficients))
 
+    @property
+    def matrix(self) -> Array:
+        fx, fy, cx, cy = self.camera.intrinsics
+        return np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]])
+
+    @property
+    def opencv_coefficients(self) -> Array:
+        return np.array((self.coefficients + (0.0,) * 14)[: 4 if self.equidistant else 14])
+
+    def resized(self, width: int, height: int) -> "Lens | None":
+        """The same view at another resolution; None if the image has another shape."""
+        if (width, height) == (self.width, self.height):
+            return self
+        across, down = width / self.width, height / self.height
+        if abs(across / down - 1) > 0.01:
+            return None
+        fx, fy, cx, cy = self.camera.intrinsics
+        camera = Camera(fx * across, fy * down, (cx + 0.5) * across - 0.5, (cy + 0.5) * down - 0.5)
+        return replace(self, width=width, height=height, camera=camera)
+
+    def resembles(self, other: "Lens") -> bool:
+        """Of one size, they see the same to within a pixel or two."""
+        gaps = [a - b for a, b in zip(self.camera.intrinsics, other.camera.intrinsics, strict=True)]
+        bends = self.opencv_coefficients[0] - other.opencv_coefficients[0]
+        return max(map(abs, gaps)) < 0.004 * self.width and abs(bends) < 0.01
+
     @classmethod
     def from_calibration(
         cls,
@@ -66,7 +94,9 @@ class Lens:
         fx, fy, cx, cy = (float(matrix[i]) for i in (0, row + 1, 2, row + 2))
         values = tuple(map(float, coefficients))
         model = model.strip().lower()
-        equidistant = model in ("equidistant", "fisheye")
+        # librealsense has its own names for OpenCV's two models.
+        model = "plumb_bob" if model.endswith("brown conrady") else model
+        equidistant = model in ("equidistant", "fisheye", "kannala brandt4")
         # The count decides between the other two: Orbbec labels eight coefficients plumb_bob.
         if not equidistant and model not in ("plumb_bob", "rational_polynomial") and any(values):
             raise Face3dError(

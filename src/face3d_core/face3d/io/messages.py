@@ -1,13 +1,12 @@
 """The arrays inside sensor_msgs messages, whether rclpy or rosbags made them."""
 
-import struct
 from typing import Any
 
 import numpy as np
 
 from face3d.errors import Face3dError
 from face3d.frame import Array, Camera
-from face3d.io import png
+from face3d.io import packings
 from face3d.io.lens import MAX_PIXELS, Lens, check_size
 
 # encoding -> number type, channels
@@ -29,9 +28,10 @@ _FIELD_TYPES = dict(enumerate(["i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8"], 
 
 
 def image_array(message: Any) -> Array:
-    """HxW or HxWxC, from an Image or a PNG CompressedImage. It may share the message's memory."""
+    """HxW or HxWxC, from an Image or a CompressedImage. It may share the message's memory."""
+    message = packings.unzipped(message)
     if not hasattr(message, "encoding"):
-        return _decompress(message)
+        return packings.decompress(message)
     if message.encoding.lower() not in _ENCODINGS:
         raise Face3dError(
             f"encoding {message.encoding[:40]!r} is not one of {', '.join(_ENCODINGS)}"
@@ -58,18 +58,6 @@ def pixels_of(message: Any, code: str, channels: int, extra_rows: int = 0) -> Ar
         (height, width, channels), kind, data, 0, (step, pixel, kind.itemsize)
     )
     return image[..., 0] if channels == 1 else image
-
-
-def _decompress(message: Any) -> Array:
-    data = _bytes(message).tobytes()
-    if "compresseddepth" not in message.format.lower():
-        return png.decode_png(data)
-    image = png.decode_png(data[12:])
-    if not message.format.lower().startswith("32fc1"):
-        return image
-    scale, offset = struct.unpack_from("<ff", data, 4)  # image_transport stores inverse depth
-    with np.errstate(all="ignore"):
-        return np.where(image > 0, scale / (image.astype(np.float32) - offset), 0)
 
 
 def cloud_columns(message: Any) -> dict[str, Array]:
@@ -103,6 +91,7 @@ def cloud_columns(message: Any) -> dict[str, Array]:
 
 def lens_of(info: Any, rectified: bool) -> Lens:
     """The calibration of the images as published, after any region of interest and binning."""
+    rectified = rectified or not info.k[0]  # some drivers fill in P alone
     matrix = info.p if rectified and info.p[0] else info.k
     distortion = ("", ()) if rectified else (info.distortion_model, info.d)
     full = Lens.from_calibration(int(info.width), int(info.height), matrix, *distortion)

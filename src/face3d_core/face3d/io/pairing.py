@@ -1,14 +1,15 @@
-"""Matches a camera's messages by stamp, the same way for live topics and for bags."""
+"""Gathers the messages of each frame, the same way for live topics and for bags."""
 
-from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from face3d.io.sensor import SensorSettings
+from face3d.io.synchroniser import Companion, Synchroniser
+from face3d.io.transforms import StaticTransforms
 
 SILENCE = 3.0  # seconds without a message that count as a fault
-FRAME_ROLES = ("depth", "cloud", "color")  # of which each message is a frame
-_KEPT = 60  # intensity images that may wait for their depth
+INTENSITY_FIELDS = ("intensity", "amplitude", "gray", "grey", "ir", "scalar_intensity")
+_KEPT = 60  # intensity images that may wait for their depth; colour is larger, and fewer do
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +19,10 @@ class Capture:
     depth: Any  # Image, CompressedImage or PointCloud2; a colour camera's picture in its place
     intensity: Any = None
     info: Any = None
+    color: Any = None
+    intensity_info: Any = None
+    color_info: Any = None
+    links: StaticTransforms = field(default_factory=StaticTransforms)
 
     @property
     def header(self) -> Any:
@@ -33,45 +38,53 @@ def has_intensity(cloud: Any) -> bool:
     return not names.isdisjoint(INTENSITY_FIELDS)
 
 
-INTENSITY_FIELDS = ("intensity", "amplitude", "gray", "grey", "ir", "scalar_intensity")
-
-
 class Pairer:
-    """Gives out every depth message once, in order, with its intensity where that came."""
+    """Gives out every depth message once, in order, with the images that came for it."""
 
-    def __init__(self, sensor: SensorSettings, patience: int = 3) -> None:
-        """`sensor` names the topics. Depth waits for `patience` more before it goes out alone."""
-        self._sensor, self._patience = sensor, patience
-        self._depths: deque[Any] = deque(maxlen=patience + 1)
-        self._intensities: deque[Any] = deque(maxlen=_KEPT)
-        self._alone: deque[float] = deque(maxlen=_KEPT)  # stamps given out with no intensity
-        self._info: Any = None
-        self._waiting = bool(sensor.intensity_topic)  # off while intensity is absent, for latency
-        self._seen: dict[str, float] = {}  # role, "start" or "pair" -> when last
-        self.paired = 0  # captures given out with an intensity image
+    def __init__(
+        self,
+        sensor: SensorSettings,
+        patience: int = 3,
+        recorded: bool = False,
+        links: StaticTransforms | None = None,
+    ) -> None:
+        """`sensor` names the topics. Depth waits for `patience` more before it goes out alone.
+
+        If they are `recorded`, every topic is known to have messages.
+        """
+        self._sensor = sensor
+        self._companions: dict[str, Companion] = {}
+        if sensor.intensity_topic:
+            self._companions["intensity"] = Companion(sensor.max_skew, _KEPT, strict=True)
+        if sensor.color_topic and sensor.input != "color":
+            self._companions["color"] = Companion(sensor.max_skew, patience + 12)
+        self._waiting = Synchroniser(self._companions, patience, recorded)
+        self._infos: dict[str, Any] = {}
+        self._seen: dict[str, float] = {}  # role, "start" or a role's "pair" -> when last
+        self._lit_clouds = False
+        self.links = links or StaticTransforms()
+
+    def is_frame(self, role: str) -> bool:
+        return role in ("depth", "cloud", "color") and role not in self._companions
 
     def add(self, role: str, message: Any, now: float = 0.0) -> list[Capture]:
-        """`role` is "intensity", "info" or in `FRAME_ROLES`. `now` serves `problem` alone."""
+        """`role` is "tf" or one from `face3d.io.topics.roles`. `now` serves `problem` alone."""
         self._seen.setdefault("start", now)
-        self._seen["depth" if role in FRAME_ROLES else role] = now
-        if role == "info":
-            self._info = message
-        elif role == "intensity":
-            self._intensities.append(message)
-            self._waiting |= any(self._same(stamp_of(message), stamp) for stamp in self._alone)
+        self._seen["depth" if self.is_frame(role) else role] = now
+        if role == "tf":
+            self.links.add(message)
+        elif role in self._companions:
+            self._companions[role].add(stamp_of(message), message)
+        elif self.is_frame(role):
+            self._lit_clouds = has_intensity(message)
+            self._waiting.add(stamp_of(message), message, ["intensity"] * self._lit_clouds)
         else:
-            self._depths.append(message)
-        if self._lacks_info():
-            return []
-        before = self.paired
-        captures = self._ready(self._patience if self._waiting else 0)
-        if self.paired > before:
-            self._seen["pair"] = now
-        return captures
+            self._infos[role] = message
+        return [] if self._lacks_info() else self._captures(now)
 
     def flush(self) -> list[Capture]:
         """What is still waiting, at the end of a bag."""
-        return self._ready(0)
+        return self._captures(0.0, flush=True)
 
     def problem(self, now: float) -> str | None:
         """What has been missing or mismatched for the last few seconds, in words."""
@@ -85,60 +98,47 @@ class Pairer:
             return f"no message on {sensor.frame_topic} for {seconds:.0f} s"
         if self._lacks_info() and silent("info"):
             return f"depth arrives, but no CameraInfo on {sensor.info_topic or 'any topic'}"
-        if sensor.intensity_topic and silent("pair"):
-            if silent("intensity"):
-                return f"no message on {sensor.intensity_topic}; using depth alone"
-            return self.mismatch()
+        unpaired = [role for role in self._wanted() if silent(f"{role} pair")]
+        alone = self._is_alone(unpaired)
+        for role in sorted(unpaired, key=silent):
+            if not silent(role):
+                return self._mismatch(role, alone)
+            if alone or role in self._seen:  # drivers offer streams that are switched off
+                return f"no message on {self._topic(role)}; {_without(alone)}"
         return None
 
-    def mismatch(self) -> str:
-        """Why no intensity image is paired."""
-        gaps = [
-            abs(stamp_of(image) - stamp) for image in self._intensities for stamp in self._alone
-        ]
-        if not gaps:
-            return f"no message on {self._sensor.intensity_topic} can be read; using depth alone"
+    def mismatches(self) -> list[str]:
+        """For each stream of which no image was ever paired, why not."""
+        unpaired = [role for role in self._wanted() if not self._companions[role].paired]
+        return [self._mismatch(role, self._is_alone(unpaired)) for role in unpaired]
+
+    def _mismatch(self, role: str, alone: bool) -> str:
+        if (gap := self._companions[role].least_gap()) is None:
+            return f"no message on {self._topic(role)} can be read; {_without(alone)}"
         return (
-            f"stamps on {self._sensor.intensity_topic} are {min(gaps):.3f} s from the depth's, "
-            f"past sensor.max_skew ({self._sensor.max_skew:g} s); using depth alone"
+            f"stamps on {self._topic(role)} are {gap:.3f} s from the depth's, "
+            f"past sensor.max_skew ({self._sensor.max_skew:g} s); {_without(alone)}"
         )
 
-    def _lacks_info(self) -> bool:
-        return self._info is None and self._sensor.input not in ("cloud", "color")
+    def _wanted(self) -> list[str]:
+        return [role for role in self._companions if not (self._lit_clouds and role == "intensity")]
 
-    def _ready(self, patience: int) -> list[Capture]:
+    def _is_alone(self, unpaired: list[str]) -> bool:
+        return len(unpaired) == len(self._companions) and not self._lit_clouds
+
+    def _topic(self, role: str) -> str:
+        return str(getattr(self._sensor, f"{role}_topic"))
+
+    def _lacks_info(self) -> bool:
+        return "info" not in self._infos and self._sensor.input not in ("cloud", "color")
+
+    def _captures(self, now: float, flush: bool = False) -> list[Capture]:
         captures = []
-        while self._depths:
-            depth = self._depths[0]
-            index = self._partner(depth)
-            intensity = None
-            if index is not None:
-                for _ in range(index + 1):
-                    intensity = self._intensities.popleft()
-                self.paired += 1
-                self._waiting = True
-                self._alone.clear()
-            elif has_intensity(depth):
-                self.paired += 1
-            elif len(self._depths) <= patience and not self._overtaken():
-                break
-            else:
-                self._give_up(depth)
-            captures.append(Capture(self._depths.popleft(), intensity, self._info))
+        for depth, images in self._waiting.ready(flush):
+            self._seen |= {f"{role} pair": now for role in images}
+            captures.append(Capture(depth, **images, **self._infos, links=self.links))
         return captures
 
-    def _give_up(self, depth: Any) -> None:
-        self._alone.append(stamp_of(depth))
-        self._waiting &= len(self._alone) <= 2 * self._patience
 
-    def _overtaken(self) -> bool:
-        """A later depth has its intensity, so the first one's was lost."""
-        return any(self._partner(depth) is not None for depth in list(self._depths)[1:])
-
-    def _partner(self, depth: Any) -> int | None:
-        stamp = stamp_of(depth)
-        matches = (i for i, m in enumerate(self._intensities) if self._same(stamp_of(m), stamp))
-        return next(matches, None)
-
-    def _same(self, one: float, other: float) -> bool:
-        return abs(one - other) <= self._sensor.max_skew
+def _without(alone: bool) -> str:
+    return "using depth alone" if alone else "going on without it"

@@ -53,3 +53,16 @@ def encode_png(image: Array) -> bytes:
 def grey(image: Array) -> Array:
     """The mean of the colour channels, so that their order does not matter."""
     return image if image.ndim == 2 else image[..., :3].mean(axis=-1, dtype=np.float32)
+
+
+def rgb(image: Array) -> Array:
+    """HxWx3 uint8, from what `decode_png` gives."""
+    if image.itemsize == 2:
+        image = eight_bits(image)
+    conversion = cv2.COLOR_GRAY2RGB if image.ndim == 2 else cv2.COLOR_BGR2RGB
+    return np.asarray(cv2.cvtColor(image, conversion))
+
+
+def eight_bits(image: Array) -> Array:
+    """Sensors put 10 or 12 bits in the low ones of 16, and do not say so."""
+    return np.asarray((image >> max(int(image.max()).bit_length() - 8, 0)).astype(np.uint8))

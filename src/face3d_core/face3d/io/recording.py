@@ -1,18 +1,20 @@
-"""A recording: a folder of camera_info.yaml, <stem>_depth.png and <stem>_intensity.png."""
+"""A recording: a folder of camera_info.yaml, <stem>_depth.png and the pictures of each stem."""
 
 import logging
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from face3d.errors import Face3dError
 from face3d.frame import Array, Frame
-from face3d.io import png
-from face3d.io.files import about, read_bytes, read_yaml, visible_entries
-from face3d.io.lens import Lens
+from face3d.io import packings, png
+from face3d.io.calibration import calibration_text, read_mount
+from face3d.io.files import about, read_bytes, visible_entries
+from face3d.io.lens import Lens, check_size
+from face3d.io.mounts import shares_pixels
+from face3d.io.pictures import Mount, with_colour, with_infrared
 from face3d.io.sensor import SensorSettings
 from face3d.io.stream import Entry, Frames
 from face3d.io.upright import frame_from_images
@@ -20,6 +22,11 @@ from face3d.io.upright import frame_from_images
 logger = logging.getLogger(__name__)
 RATE = 30.0  # frames a second: a folder holds no stamps
 INFO, DEPTH, INTENSITY = "camera_info.yaml", "_depth.png", "_intensity.png"
+_KINDS = {
+    "intensity": ("intensity", "ir", "infrared", "amplitude"),
+    "color": ("color", "colour", "rgb"),
+}
+_SUFFIXES = (".png", ".jpg", ".jpeg")
 
 
 def is_recording(folder: Path) -> bool:
@@ -31,90 +38,115 @@ def read_recording(folder: Path, sensor: SensorSettings, only: Path | None = Non
     """The folder's frames in the order of their stems, or that of the depth image `only`."""
     with about(folder):
         paths = visible_entries(folder)
-        files = {path.name.lower(): path for path in paths}
+        files = {path.name.lower(): path for path in paths} | {path.name: path for path in paths}
         depths = [only] if only else [p for p in paths if p.name.lower().endswith(DEPTH)]
         if not depths:
             raise Face3dError(f"holds no <stem>{DEPTH}")
-        if INFO not in files:
+        if not (info := files.get(INFO) or files.get("camera_info.yml")):
             raise Face3dError(f"has no {INFO}")
-    lens = read_lens(files[INFO], sensor.rectified)
+    lens = read_mount(info, sensor.rectified).lens
     stems = [path.name[: -len(DEPTH)] for path in depths]
-    exact = {path.name: path for path in paths}
-    intensities = [exact.get(s + INTENSITY) or files.get(s.lower() + INTENSITY) for s in stems]
-    if any(intensities) and None in intensities:
-        missing = stems[intensities.index(None)] + INTENSITY
-        logger.warning("%s: has no %s; such frames are read as depth alone", folder, missing)
+    kinds = [kind for kind in _KINDS if getattr(sensor, kind) != "ignore"]
+    pictures = {kind: _pictures(folder, files, stems, kind) for kind in kinds}
+    mounts = {
+        kind: read_mount(files[f"{kind}_{INFO}"], sensor.rectified)
+        for kind in kinds
+        if f"{kind}_{INFO}" in files
+    }
 
     def load(index: int) -> Frame:
-        depth, path = _read_png(depths[index]), intensities[index]
-        intensity = png.grey(_read_png(path)) if path else None
+        stem, lit, mount = stems[index], None, None
         with about(depths[index].name):
+            depth = png.decode_png(read_bytes(depths[index], png.MAX_BYTES))
             if depth.dtype != np.uint16 or depth.ndim != 2:
                 raise Face3dError("is not a 16-bit grey image of millimetres")
-            return frame_from_images(depth, intensity, lens, sensor, index / RATE, stems[index])
+        if path := pictures.get("intensity", {}).get(stem):
+            with about(path.name):
+                lit = png.grey(packings.decode_file(read_bytes(path, png.MAX_BYTES)))
+                mount = _mount("intensity", lit.shape[::-1], mounts, lens)
+        own = mount is not None and not shares_pixels(mount, lens)
+        with about(depths[index].name):
+            frame = frame_from_images(depth, None if own else lit, lens, sensor, index / RATE, stem)
+        if own and mount and lit is not None:
+            frame = with_infrared(frame, lit, mount, sensor)
+        if path := pictures.get("color", {}).get(stem):
+            frame = _with_colour_file(frame, path, mounts, lens)
+        return frame
 
     entries = [Entry(index / RATE, partial(load, index)) for index in range(len(depths))]
     return Frames(str(only or folder), len(entries), lambda since: entries)
 
 
-def _read_png(path: Path) -> Array:
-    with about(path.name):
-        return png.decode_png(read_bytes(path, png.MAX_BYTES))
+def _pictures(folder: Path, files: dict[str, Path], stems: list[str], kind: str) -> dict[str, Path]:
+    ends = [f"_{word}{suffix}" for word in _KINDS[kind] for suffix in _SUFFIXES]
+    found = {}
+    for stem in stems:
+        names = (start + end for start in (stem, stem.lower()) for end in ends)
+        if name := next((name for name in names if name in files), None):
+            found[stem] = files[name]
+    if found and (missing := [stem for stem in stems if stem not in found]):
+        logger.warning("%s: has no %s_%s.png; such frames go without", folder, missing[0], kind)
+    return found
 
 
-def read_lens(path: Path, rectified: bool = False) -> Lens:
-    """From a file in the ROS calibration format."""
-    with about(path):
-        content = {str(key).lower(): value for key, value in read_yaml(path).items()}
-        matrix = "projection_matrix" if rectified else "camera_matrix"
-        for key in ("image_width", "image_height", matrix):
-            if content.get(key) is None:
-                raise Face3dError(f"has no {key}")
-        (width,), (height,) = (
-            _numbers(content, "image_width", 1),
-            _numbers(content, "image_height", 1),
+def _mount(kind: str, size: tuple[int, ...], mounts: dict[str, Mount], lens: Lens) -> Mount:
+    """With no calibration of its own, an image shows the depth's view, at any resolution."""
+    mount = mounts.get(kind) or Mount(lens)
+    if (fitted := mount.lens.resized(*size)) is None:
+        raise Face3dError(
+            f"is {size[0]}x{size[1]}, which is not the shape of {mount.lens.width}x"
+            f"{mount.lens.height}; another lens needs its calibration in {kind}_{INFO}"
         )
-        model = content.get("distortion_model")
-        return Lens.from_calibration(
-            int(width),
-            int(height),
-            _numbers(content, matrix, 12 if rectified else 9),
-            model if isinstance(model, str) else "plumb_bob",
-            _numbers(content, "distortion_coefficients"),
-        )
+    return Mount(fitted, mount.from_sensor)
 
 
-def _numbers(content: dict[str, Any], key: str, count: int | None = None) -> list[float]:
-    value: Any = content.get(key) or []
-    value = value.get("data", "") if isinstance(value, dict) else value
+def _with_colour_file(frame: Frame, path: Path, mounts: dict[str, Mount], lens: Lens) -> Frame:
+    def load() -> Array:
+        with about(path):
+            return png.rgb(packings.decode_file(data))
+
     try:
-        numbers = [float(item) for item in (value if isinstance(value, list) else [value])]
-    except (TypeError, ValueError, OverflowError):
-        raise Face3dError(f"{key} should hold plain numbers, such as 365.5") from None
-    if count not in (None, len(numbers)) or not np.isfinite(numbers).all():
-        raise Face3dError(f"{key} should hold {count or 'only'} finite number(s)")
-    return numbers
+        with about(path):
+            data = read_bytes(path, png.MAX_BYTES)
+            check_size(*(size := packings.file_size(data)))
+            return with_colour(frame, load, _mount("color", size, mounts, lens))
+    except Face3dError as error:
+        logger.warning("left out %s", error)
+        return frame
 
 
 def write_recording(folder: Path | str, frames: Iterable[Frame]) -> int:
     """Write frames of one camera to a folder that holds no recording yet, and count them."""
     folder, count = Path(folder), 0
+    calibrations: dict[str, str] = {}
     with about(folder):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         if is_recording(folder):
             raise Face3dError("already holds a recording")
         for count, frame in enumerate(frames, 1):
-            if count == 1:
-                first = _calibration(frame)
-                (folder / INFO).write_text(first)
-            if _calibration(frame) != first:
-                raise Face3dError("the frames of a recording must share one camera")
-            stem = f"{count - 1:04d}"
-            millimetres = np.rint(frame.depth * 1000).clip(0, 65535).astype(np.uint16)
-            (folder / (stem + DEPTH)).write_bytes(png.encode_png(millimetres))
-            if frame.intensity is not None:
-                (folder / (stem + INTENSITY)).write_bytes(png.encode_png(_whole(frame.intensity)))
+            images, texts = _contents(frame)
+            for name, text in texts.items():
+                if name not in calibrations:
+                    (folder / name).write_text(text)
+                if calibrations.setdefault(name, text) != text:
+                    raise Face3dError("the frames of a recording must share one camera")
+            for kind, image in images.items():
+                (folder / f"{count - 1:04d}_{kind}.png").write_bytes(png.encode_png(image))
     return count
+
+
+def _contents(frame: Frame) -> tuple[dict[str, Array], dict[str, str]]:
+    """Its images by kind, and its calibrations by file name."""
+    images = {"depth": np.rint(frame.depth * 1000).clip(0, 65535).astype(np.uint16)}
+    texts = {INFO: calibration_text(frame.camera, frame.depth.shape)}
+    if frame.intensity is not None:
+        images["intensity"] = _whole(frame.intensity)
+    if picture := frame.picture:
+        pixels = picture.pixels
+        kind = "color" if pixels.ndim == 3 else "intensity"
+        images[kind] = pixels[..., ::-1] if pixels.ndim == 3 else _whole(pixels)
+        texts[f"{kind}_{INFO}"] = calibration_text(picture.camera, pixels.shape, picture.from_depth)
+    return images, texts
 
 
 def _whole(intensity: Array) -> Array:
@@ -124,20 +156,3 @@ def _whole(intensity: Array) -> Array:
         return intensity.clip(0).astype(np.uint8)
     scale = 1.0 if 255 < peak <= 65535 else 65535 / peak
     return np.asarray(np.rint(intensity * scale).clip(0, 65535).astype(np.uint16))
-
-
-def _calibration(frame: Frame) -> str:
-    def matrix(key: str, rows: int, data: list[float]) -> str:
-        values = [float(value) for value in data]
-        return f"{key}:\n  rows: {rows}\n  cols: {len(data) // rows}\n  data: {values}\n"
-
-    fx, fy, cx, cy = frame.camera.intrinsics
-    height, width = frame.depth.shape
-    return (
-        f"image_width: {width}\nimage_height: {height}\ncamera_name: tof\n"
-        + matrix("camera_matrix", 3, [fx, 0, cx, 0, fy, cy, 0, 0, 1])
-        + "distortion_model: plumb_bob\n"
-        + matrix("distortion_coefficients", 1, [0] * 5)
-        + matrix("rectification_matrix", 3, [1, 0, 0, 0, 1, 0, 0, 0, 1])
-        + matrix("projection_matrix", 3, [fx, 0, cx, 0, 0, fy, cy, 0, 0, 0, 1, 0])
-    )

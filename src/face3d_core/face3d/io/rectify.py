@@ -73,11 +73,10 @@ def _unfolded(map_u: Array, map_v: Array, x: Array, y: Array) -> Array:
 @lru_cache(maxsize=4)
 def rectifier_for(lens: Lens) -> Rectifier:
     def distort(x: Array, y: Array) -> Array:
-        fx, fy, cx, cy = lens.camera.intrinsics
-        matrix = np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]])
+        fx, fy, matrix = lens.camera.fx, lens.camera.fy, lens.matrix
         canvas = np.array([[fx, 0, -x[0, 0] * fx], [0, fy, -y[0, 0] * fy], [0, 0, 1]])
         build = (cv2.fisheye if lens.equidistant else cv2).initUndistortRectifyMap
-        coefficients = np.array((lens.coefficients + (0.0,) * 14)[: 4 if lens.equidistant else 14])
+        coefficients = lens.opencv_coefficients
         return np.array(build(matrix, coefficients, np.eye(3), canvas, x.shape[::-1], cv2.CV_32FC1))
 
     return Rectifier((lens.height, lens.width), lens.camera, distort)

@@ -1,9 +1,12 @@
 """What a camera publishes and how it is mounted, with a preset for each known driver."""
 
+import re
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
+from pydantic_core import PydanticCustomError
 
+from face3d.io.topic_names import words
 from face3d.settings import Settings
 
 # Topics are the ends of names, since every driver has a namespace that users change.
@@ -14,6 +17,8 @@ PRESETS: dict[str, dict[str, Any]] = {
         "info_topic": "tof/camera_info",
         "cloud_topic": "tof/points",
         "color_topic": "tof/image_color",
+        "intensity_info_topic": "tof/intensity/camera_info",
+        "color_info_topic": "tof/color/camera_info",
     },
     "pmd": {
         "depth_topic": "depth_image_0",
@@ -40,7 +45,9 @@ PRESETS: dict[str, dict[str, Any]] = {
     "ifm3d": {"depth_topic": "distance", "intensity_topic": "amplitude", "radial": True},
     "arducam": {"cloud_topic": "point_cloud", "skip_repeats": True},
 }
-TOPIC_KEYS = ("depth_topic", "intensity_topic", "info_topic", "cloud_topic", "color_topic")
+TOPIC_KEYS = tuple(PRESETS["face3d"])
+_METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "um": 1e-6}
+_LENGTH = re.compile(r"(\d{0,6}\.?\d{1,12})?\s*(m|cm|mm|um)")
 
 
 class SensorSettings(Settings):
@@ -65,9 +72,13 @@ class SensorSettings(Settings):
     intensity_topic: str = Field("", description="Intensity image topic; empty finds it.")
     info_topic: str = Field("", description="CameraInfo topic; empty finds it.")
     cloud_topic: str = Field("", description="PointCloud2 topic; empty finds it.")
-    color_topic: str = Field("", description="Image topic for input color; empty finds it.")
-    unit: Literal["auto", "m", "mm"] = Field(
-        "auto", description="Unit of depth; auto takes integers, and floats over 30, as mm."
+    color_topic: str = Field("", description="Colour image topic; empty finds it.")
+    intensity_info_topic: str = Field("", description="The intensity's CameraInfo; empty finds it.")
+    color_info_topic: str = Field("", description="The colour's CameraInfo; empty finds it.")
+    unit: str = Field(
+        "auto",
+        description="Unit of depth: m, mm or a length such as 0.1mm. "
+        "auto takes integers, and floats over 30, as mm.",
     )
     radial: bool = Field(False, description="Depth images hold range along the ray, not z.")
     rectified: bool = Field(False, description="Images are undistorted already.")
@@ -84,12 +95,31 @@ class SensorSettings(Settings):
     intensity: Literal["auto", "plain", "despeckle", "ignore"] = Field(
         "auto", description="despeckle removes a projector's dots; ignore uses depth alone."
     )
+    color: Literal["auto", "ignore"] = Field(
+        "auto", description="auto reads the colour that a depth camera has; ignore leaves it."
+    )
     max_skew: float = Field(
-        0.008, ge=0.0, le=0.1, description="Seconds by which depth and intensity stamps may differ."
+        0.05, ge=0.0, le=0.2, description="Seconds by which an image's stamp may miss the depth's."
     )
     skip_repeats: bool = Field(
         False, description="Drop a message that repeats the last one under a new stamp."
     )
+
+    @field_validator("unit")
+    @classmethod
+    def _known_unit(cls, unit: str) -> str:
+        unit = unit.strip().lower()
+        if unit != "auto" and not 1e-6 <= (_metres(unit) or 0) <= 1:
+            raise PydanticCustomError("unit", "should be auto, m, mm or a length such as 0.1mm")
+        return unit
+
+    @property
+    def metres_per_unit(self) -> float | None:
+        """None for auto."""
+        return _metres(self.unit)
+
+    def is_rectified(self, topic: str) -> bool:
+        return self.rectified or "rect" in words(topic)
 
     @property
     def frame_topic(self) -> str:
@@ -106,3 +136,8 @@ class SensorSettings(Settings):
             if key not in TOPIC_KEYS and getattr(self, key) == fields[key].default
         }
         return self.model_copy(update=update) if update else self
+
+
+def _metres(unit: str) -> float | None:
+    length = _LENGTH.fullmatch(unit)
+    return float(length[1] or 1) * _METRES[length[2]] if length else None

@@ -15,16 +15,16 @@ from face3d.io.point_table import MAX_BYTES
 from face3d.io.recording import DEPTH, INTENSITY, RATE, is_recording, read_recording
 from face3d.io.sensor import SensorSettings
 from face3d.io.stream import Entry, Frames
+from face3d.io.video import is_video, read_videos
 
 _CLOUDS = {".pcd": read_pcd, ".ply": read_ply}
-_BAGS = (".mcap", ".db3", ".zstd")
-_ANY_SOURCE = "a recording folder, a rosbag2 (MCAP or sqlite3), a PCD, a PLY or a photo"
+_BAGS = (".mcap", ".db3", ".zstd", ".bag")
+_ANY_SOURCE = "a recording folder, a bag, a PCD, a PLY, a photo or a video"
 _SIDECARS = (".aae", ".xmp", ".json", "thumbs.db", "desktop.ini")
-_VIDEOS = (".mov", ".mp4", ".m4v", ".avi", ".mkv", ".webm")
 
 
 def read_frames(path: Path | str, sensor: SensorSettings | None = None) -> Frames:
-    """The frames of a recording, one of its depth images, a rosbag2, clouds or photos."""
+    """The frames of a recording, one of its depth images, a bag, clouds, photos or a video."""
     path, sensor = Path(path).expanduser(), (sensor or SensorSettings()).with_preset()
     with about(path):
         path.stat()
@@ -59,14 +59,14 @@ def source_kind(path: Path) -> str | None:
         return "bag"
     if suffixes & _CLOUDS.keys():
         return "clouds"
-    return "photos" if any(map(is_photo, files)) else None
+    return "photos" if any(is_photo(file) or is_video(file) for file in files) else None
 
 
 def sources_in(folder: Path) -> list[Path]:
     """`folder` itself if it is one source, or else the sources in it, as takes of one person."""
     with about(folder):
         bags = [file for file in _files(folder) if file.suffix.lower() in _BAGS]
-        stems = {file.stem.rstrip("0123456789") for file in bags}
+        stems = {Path(file.name.removesuffix(".zstd")).stem.rstrip("0123456789") for file in bags}
         kind = source_kind(folder)
         inside = _inside(folder)
         if kind == "photos":
@@ -80,23 +80,26 @@ def sources_in(folder: Path) -> list[Path]:
 def without_strays(paths: Sequence[Path]) -> list[Path]:
     """The paths of a command line, less what `*` picks up beside the photos of a folder."""
     folders = {path.parent for path in paths if is_photo(path)}
+    stems = {path.with_suffix("") for path in paths if is_photo(path)}
 
     def stray(path: Path) -> bool:
         if path.parent not in folders or not path.is_file():
             return False
-        return _is_mesh(path) or path.name.lower().endswith((*_SIDECARS, *_VIDEOS, PREVIEW))
+        live_photo = is_video(path) and path.with_suffix("") in stems
+        return live_photo or _is_mesh(path) or path.name.lower().endswith((*_SIDECARS, PREVIEW))
 
     return [path for path in paths if not stray(path)]
 
 
 def photos_in(path: Path) -> Frames:
-    """One photo, or those of a folder whatever else it holds."""
+    """One photo or video, or a folder's photos whatever else it holds, or else its videos."""
     path = path.expanduser()
     with about(path):
         path.stat()
-        if not (photos := [file for file in _files(path) if is_photo(file)]):
-            raise Face3dError(_why_not(path, "a photo or a folder of photos"))
-    return read_photos(path, photos)
+        photos, videos = (list(filter(test, _files(path))) for test in (is_photo, is_video))
+        if not (photos or videos):
+            raise Face3dError(_why_not(path, "a photo or a folder of photos, nor a video"))
+    return read_photos(path, photos) if photos else read_videos(path, videos)
 
 
 def read_cloud(path: Path) -> dict[str, Array]:
@@ -129,10 +132,6 @@ def _why_not(path: Path, wanted: str) -> str:
         return f"is not {wanted}"
     if any(file.name.lower().endswith(INTENSITY) for file in _files(path)):
         return f"intensity has no depth; a recording has camera_info.yaml and <stem>{DEPTH}"
-    if path.suffix.lower() in _VIDEOS:
-        return "is a video; save some of its frames as photos"
-    if path.suffix.lower() == ".bag":
-        return "is a ROS 1 bag; convert it with rosbags-convert"
     inside = [entry for entry in _inside(path) if source_kind(entry)]
     if inside:
         return f"holds no frames itself; name the sources in it, such as {inside[0]}"

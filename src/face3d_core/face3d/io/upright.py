@@ -14,7 +14,7 @@ from face3d.io.sensor import SensorSettings
 
 NEAREST, FARTHEST = 0.05, 30.0  # metres; anything else, NaN and Inf too, is no depth
 _BRIGHTEST = 1e9  # keeps sums of squares finite in float32
-_QUARTER_TURN = np.array([[0.0, 1, 0], [-1, 0, 0], [0, 0, 1]])
+QUARTER_TURN = np.array([[0.0, 1, 0], [-1, 0, 0], [0, 0, 1]])
 
 
 def frame_from_images(
@@ -46,13 +46,13 @@ def frame_from_images(
         depth, camera = rectifier.depth(depth), rectifier.camera
         intensity = None if intensity is None else rectifier.intensity(intensity)
     if sensor.radial:
-        depth *= _ray_cosines(camera, depth.shape)
+        depth *= ray_cosines(camera, depth.shape)
     return turn_upright(Frame(depth, intensity, camera, stamp, label), sensor.roll)
 
 
 def metres_per_unit(depth: Array, sensor: SensorSettings) -> float:
-    if sensor.unit != "auto":
-        return 1.0 if sensor.unit == "m" else 0.001
+    if sensor.metres_per_unit:
+        return sensor.metres_per_unit
     if depth.dtype.kind != "f":
         return 0.001
     # No depth camera sees past 30 m or nearer than 30 mm. Few pixels may be valid: look at all.
@@ -86,24 +86,28 @@ def clean_intensity(intensity: Array | None, sensor: SensorSettings) -> Array | 
 
 
 @lru_cache(maxsize=4)
-def _ray_cosines(camera: Camera, shape: tuple[int, ...]) -> Array:
+def ray_cosines(camera: Camera, shape: tuple[int, ...]) -> Array:
     rays = Frame(np.ones(shape, np.float32), None, camera).points()
     return np.asarray(1 / np.linalg.norm(rays, axis=-1))
 
 
 def turn_upright(frame: Frame, roll: int) -> Frame:
-    """Turn `frame` clockwise by `roll` degrees, a multiple of 90."""
+    """Turn `frame` clockwise by `roll` degrees, a multiple of 90. It has no picture yet."""
     for _ in range(roll // 90 % 4):
-        fx, fy, cx, cy = frame.camera.intrinsics
         frame = replace(
             frame,
             depth=cv2.rotate(frame.depth, cv2.ROTATE_90_CLOCKWISE),
             intensity=_turned(frame.intensity),
             colour=_turned(frame.colour),
-            camera=Camera(fy, fx, len(frame.depth) - 1 - cy, cx, frame.camera.guessed),
-            to_sensor=frame.to_sensor @ _QUARTER_TURN,
+            camera=turned_camera(frame.camera, len(frame.depth)),
+            to_sensor=frame.to_sensor @ QUARTER_TURN,
         )
     return frame
+
+
+def turned_camera(camera: Camera, height: int) -> Camera:
+    """Of an image of that height, after a quarter turn clockwise."""
+    return Camera(camera.fy, camera.fx, height - 1 - camera.cy, camera.cx, camera.guessed)
 
 
 def _turned(image: Array | None) -> Array | None:
