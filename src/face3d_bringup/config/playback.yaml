@@ -9,6 +9,8 @@
       info_topic: tof/camera_info
       cloud_topic: tof/points
       color_topic: tof/image_color
+      intensity_info_topic: tof/intensity/camera_info
+      color_info_topic: tof/color/camera_info
       unit: m
       radial: false
       roll: 0
