@@ -7,13 +7,14 @@ from typing import Any, Literal
 from pydantic import Field
 from rcl_interfaces.msg import SetParametersResult
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import CameraInfo, Image, PointCloud2
+from sensor_msgs import msg
 from std_msgs.msg import Header
+from tf2_msgs.msg import TFMessage
 
 from face3d.errors import Face3dError
 from face3d.frame import Frame
-from face3d.io import fields
-from face3d.io.sensor import PRESETS
+from face3d.io import cdr
+from face3d.io.outputs import OUTPUTS, picture_frame, picture_pose
 from face3d.io.sources import read_frames
 from face3d_driver.cameras.arducam import Arducam
 from face3d_driver.cameras.camera import Camera, CameraSettings, keep_reading
@@ -21,7 +22,7 @@ from face3d_driver.cameras.realsense import RealSense
 from face3d_driver.cameras.royale import Royale
 from face3d_driver.playback import play
 from face3d_driver.ros.diagnostics import Diagnostics, Health, Rate
-from face3d_driver.ros.messages import build, time_message
+from face3d_driver.ros.messages import LATCHED, build, time_message
 from face3d_driver.ros.node import Face3dNode, run
 
 CAMERAS: dict[str, Callable[[CameraSettings], Camera]] = {
@@ -29,13 +30,7 @@ CAMERAS: dict[str, Callable[[CameraSettings], Camera]] = {
     "realsense": RealSense,
     "royale": Royale,
 }
-_OUTPUTS = (
-    ("info_topic", CameraInfo, fields.info_fields),
-    ("intensity_topic", Image, fields.intensity_fields),
-    ("depth_topic", Image, fields.depth_fields),
-    ("cloud_topic", PointCloud2, fields.cloud_fields),
-)
-_COLOUR = ("color_topic", Image, fields.colour_fields)  # only a source that is played can have it
+_WITH_COLOUR = ("recording", "realsense")
 _HISTORY = 30  # frames that a reliable reader, such as a recorder, may fall behind
 _SETTLE = 0.5  # seconds for a reader's other subscriptions to match
 
@@ -59,11 +54,15 @@ class TofDriver(Face3dNode):
         self._settings = settings = self.parameters.read(DriverSettings, writable=["source"])
         self._sensor = self.parameters.read_config(["sensor"]).sensor  # how to read a source
         self._frame_id = settings.frame_id or self.frame_name("tof_optical_frame")
-        outputs = (*_OUTPUTS, _COLOUR) if settings.camera == "recording" else _OUTPUTS
+        coloured = settings.camera in _WITH_COLOUR and settings.color
+        kinds = {out: getattr(msg, out.type.rpartition("/")[2]) for out in OUTPUTS}
         self._outputs = [
-            (self.publisher(kind, PRESETS["face3d"][key], _HISTORY), kind, content)
-            for key, kind, content in outputs
+            (self.publisher(kind, output.topic, _HISTORY), kind, output)
+            for output, kind in kinds.items()
+            if coloured or not output.role.startswith("color")
         ]
+        self._static = self.publisher(TFMessage, "/tf_static", LATCHED)
+        self._linked: list[Any] | None = None
         self._time = self.publisher(Clock, "/clock") if settings.clock else None
         self._rate = Rate()
         self._state = Health("starting")
@@ -139,9 +138,13 @@ class TofDriver(Face3dNode):
             self._time.publish(Clock(clock=stamp))
         else:
             stamp = self.get_clock().now().to_msg()
-        header = Header(stamp=stamp, frame_id=self._frame_id)
-        for publisher, kind, content in self._outputs:
-            if publisher.get_subscription_count() and (values := content(frame)):
+        if (pose := picture_pose(frame)) is not None and pose.tolist() != self._linked:
+            self._linked = pose.tolist()
+            link = cdr.build_link(self._frame_id, picture_frame(self._frame_id), pose, 0)
+            self._static.publish(cdr.serialize(link))
+        for publisher, kind, output in self._outputs:
+            if publisher.get_subscription_count() and (values := output.content(frame)):
+                header = Header(stamp=stamp, frame_id=output.frame_id(frame, self._frame_id))
                 publisher.publish(build(kind, values, header))
         self._rate.tick()
 

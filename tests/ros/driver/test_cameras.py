@@ -2,6 +2,7 @@ import ast
 import inspect
 import sys
 import threading
+import time
 from itertools import islice
 from pathlib import Path
 from types import SimpleNamespace
@@ -10,11 +11,15 @@ import numpy as np
 import pytest
 
 from face3d.errors import Face3dError
+from face3d.frame import Camera
+from face3d_driver.cameras import arducam as arducam_module
 from face3d_driver.cameras import camera
 from face3d_driver.cameras.arducam import Arducam
 from face3d_driver.cameras.camera import CameraSettings, keep_reading
 from face3d_driver.cameras.realsense import RealSense
 from face3d_driver.cameras.royale import Royale, choose_use_case
+from tests.io import second_lens
+from tests.io.scene import CAMERA, SHAPE, plain_frame
 
 RAMP = np.add.outer(np.arange(48), np.arange(64)).astype(np.float32)
 
@@ -32,12 +37,16 @@ def arducam(monkeypatch):
 
     class ArducamCamera:
         calls, frames, start_code = [], [], success
+        model = sdk.DeviceType.VGA
         controls = {"INTRINSIC_FX": 19050, "INTRINSIC_FY": 19100}  # noqa: RUF012
         controls |= {"INTRINSIC_CX": 3100, "INTRINSIC_CY": 2400}
 
         def open(self, mode, index=0):
             self.calls.append(("open", mode, index))
             return success
+
+        def getCameraInfo(self):
+            return SimpleNamespace(device_type=self.model)
 
         def start(self, type):
             return self.start_code
@@ -81,7 +90,7 @@ def test_the_arducam_double_has_the_real_signatures(arducam):
         if isinstance(member, ast.FunctionDef)
     }
     methods = inspect.getmembers(arducam.ArducamCamera, inspect.isfunction)
-    assert len(methods) == 8
+    assert len(methods) == 9
     for name, method in methods:
         assert list(inspect.signature(method).parameters) == real["ArducamCamera", name]
     assert all(("DepthData", name) in real for name in vars(arducam.DepthData()))
@@ -102,6 +111,19 @@ def test_arducam_gives_metres_without_doubtful_pixels(arducam):
     assert double.calls == [("open", arducam.Connection.USB, 1), "release", "stop", "close"]
 
 
+def test_the_small_arducam_gives_range_and_is_slowed_by_skipping(arducam, monkeypatch):
+    double = arducam.ArducamCamera
+    double.model, double.frames = arducam.DeviceType.HQVGA, [arducam.DepthData() for _ in range(60)]
+    clock = SimpleNamespace(monotonic=lambda: 99 - len(double.frames) / 30)
+    monkeypatch.setattr(arducam_module, "time", clock)
+    device = Arducam(CameraSettings(frame_rate=10, min_confidence=0))
+    frames = list(iter(lambda: device.read(0.1), None))
+
+    assert np.linalg.norm(frames[0].points(), axis=-1) == pytest.approx(0.8 + RAMP / 1000, abs=1e-5)
+    assert len(frames) == pytest.approx(20, abs=1)
+    assert ("FRAME_RATE" in double.controls, double.calls.count("release")) == (False, 60)
+
+
 def test_an_arducam_that_does_not_start_is_closed_and_named(arducam):
     arducam.ArducamCamera.start_code = arducam.TofErrorCode.ArducamNoPermission
     with pytest.raises(Face3dError, match="start: ArducamNoPermission"):
@@ -119,6 +141,7 @@ def test_royale_reads_both_layouts_of_points(monkeypatch, noise_channel):
         initialize=lambda: None,
         getUseCases=lambda: ["MODE_9_5FPS_2000", "MODE_5_35FPS_600"],
         setUseCase=lambda name: seen.update(mode=name),
+        setExposureMode=lambda mode: seen.update(exposure=(mode, seen["mode"])),
         getLensParameters=lambda: lens | dict.fromkeys(("k1", "k2", "k3", "p1", "p2"), 0.0),
         registerDataListener=lambda listener: seen.update(listener=listener),
         startCapture=lambda: seen["listener"].onNewData(SimpleNamespace(npoints=lambda: points)),
@@ -127,13 +150,14 @@ def test_royale_reads_both_layouts_of_points(monkeypatch, noise_channel):
         getConnectedCameraList=lambda: ["0005", "0007"], createCamera={"0007": device}.get
     )
     sdk = SimpleNamespace(CameraManager=lambda: manager, IDepthDataListener=object)
+    sdk.ExposureMode_AUTOMATIC = "automatic"
     monkeypatch.setitem(sys.modules, "roypy", sdk)
 
     frame = Royale(CameraSettings(device="0007")).read(1.0)
     np.testing.assert_allclose(frame.depth, np.where(RAMP < 5, 0, z))
     np.testing.assert_array_equal(frame.intensity, gray)
     assert frame.camera.intrinsics == tuple(lens.values())
-    assert seen["mode"] == "MODE_5_35FPS_600"
+    assert seen["exposure"] == ("automatic", "MODE_5_35FPS_600")
     with pytest.raises(Face3dError, match="only 0005, 0007"):
         Royale(CameraSettings(device="0009"))
 
@@ -145,56 +169,64 @@ def test_royale_use_cases_go_by_range_then_rate():
     assert choose_use_case(names[-1:], CameraSettings()) is None
 
 
-@pytest.fixture
-def realsense():
-    """The real library with a software device, and a way to send a frame through it."""
-    rs = pytest.importorskip("pyrealsense2")
-    device = rs.software_device()
-    device.register_info(rs.camera_info.serial_number, "42")
-    sensor = device.add_sensor("Stereo Module")
-    sensor.add_read_only_option(rs.option.depth_units, 0.00025)
-    lens = rs.intrinsics()
-    lens.width, lens.height, lens.fx, lens.fy, lens.ppx, lens.ppy = 64, 48, 60, 61, 32, 24
-    profiles, kept = {}, []
-    streams = [(rs.stream.depth, rs.format.z16, 2, 0)]
-    streams += [(rs.stream.infrared, rs.format.y8, 1, index) for index in (1, 2)]
-    for uid, (kind, format_, size, index) in enumerate(streams):
-        for rate in (6, 30):
-            video = rs.video_stream()
-            video.type, video.fmt, video.bpp, video.index = kind, format_, size, index
-            video.width, video.height, video.fps, video.intrinsics = 64, 48, rate, lens
-            video.uid = uid
-            profiles[index, rate] = sensor.add_video_stream(video).as_video_stream_profile()
+def software_camera(*arguments, **options):
+    pytest.importorskip("pyrealsense2")
+    from tests.io.software_camera import SoftwareCamera
 
-    def send(index, number, image):
-        frame = rs.software_video_frame()
-        frame.bpp, frame.stride, frame.profile = (
-            image.itemsize,
-            image.strides[0],
-            profiles[index, 30],
-        )
-        frame.frame_number, frame.timestamp, frame.pixels = number, number * 33.0, image
-        kept.append(frame)
-        sensor.on_video_frame(frame)
-
-    return SimpleNamespace(devices=[device], send=send)
+    return SoftwareCamera(*arguments, **options)
 
 
-def test_realsense_pairs_depth_with_its_own_infrared(realsense):
-    device = RealSense(CameraSettings(device="42"), realsense.devices)
+def test_realsense_pairs_depth_with_its_own_infrared_by_time():
+    source = software_camera(0.00025, (Camera(60, 61, 32, 24), (48, 64)))
+    device = RealSense(CameraSettings(device="42"), [source.device])
     depth, infrared = (4000 + RAMP).astype(np.uint16), (100 + RAMP).astype(np.uint8)
-    realsense.send(0, 1, depth // 2)  # its infrared is lost
-    realsense.send(1, 2, infrared)
-    realsense.send(0, 2, depth)
-    frame = device.read(5.0)
+    source.send("depth", 1.0, depth // 2)  # its infrared is lost
+    source.send("infrared", 1.036, infrared)
+    source.send("depth", 1.033, depth)
+    alone, frame = device.read(5.0), device.read(5.0)
     assert device.read(0.01) is None
     device.close()
 
+    assert alone.intensity is None
     np.testing.assert_allclose(frame.depth, depth * 0.00025, rtol=1e-6)
     np.testing.assert_array_equal(frame.intensity, infrared)
     assert frame.camera.intrinsics == (60, 61, 32, 24)
     with pytest.raises(Face3dError, match="no RealSense camera 43"):
-        RealSense(CameraSettings(device="43"), realsense.devices)
+        RealSense(CameraSettings(device="43"), [source.device])
+
+
+def test_realsense_keeps_its_deadline_while_infrared_alone_flows():
+    source = software_camera(0.001, (Camera(60, 61, 32, 24), (48, 64)))
+    device, done = RealSense(CameraSettings(), [source.device]), threading.Event()
+
+    def flow():
+        while not done.wait(0.005):
+            source.send("infrared", time.monotonic(), RAMP.astype(np.uint8))
+
+    sender = threading.Thread(target=flow)
+    sender.start()
+    threading.Timer(0, lambda: done.wait(5.0) or done.set()).start()
+    in_time = device.read(0.1) is None and not done.is_set()
+    done.set()
+    sender.join()
+    device.close()
+    assert in_time
+
+
+@pytest.mark.parametrize("wanted", [True, False])
+def test_realsense_gives_colour_through_its_own_lens(wanted):
+    lens = second_lens.LENS, second_lens.SHAPE
+    source = software_camera(0.0001, (CAMERA, SHAPE), lens, second_lens.BESIDE, bend=0.2)
+    device = RealSense(CameraSettings(color=wanted), [source.device])
+    source.send("depth", 1.0, (plain_frame().depth * 10_000).round().astype(np.uint16))
+    source.send("infrared", 1.0, plain_frame().intensity.astype(np.uint8))
+    if wanted:
+        source.send("color", 1.012, second_lens.photographed(distortion=("", [0.2, 0, 0, 0, 0])))
+    frame = device.read(5.0)
+    device.close()
+    assert (frame.picture is not None, frame.intensity.shape) == (wanted, SHAPE)
+    if wanted:
+        second_lens.assert_fits(frame)
 
 
 def test_reading_goes_on_through_a_missing_a_silent_and_an_unplugged_camera(monkeypatch):

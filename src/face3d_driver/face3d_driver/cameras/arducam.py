@@ -2,6 +2,7 @@
 
 import logging
 import re
+import time
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,6 @@ from face3d_driver.cameras.camera import CameraSettings, import_sdk
 
 logger = logging.getLogger("face3d.arducam")
 _RANGE_MM = {"near": 2000, "far": 4000}
-_SENSOR = SensorSettings(unit="mm")
 
 
 class Arducam:
@@ -34,24 +34,40 @@ class Arducam:
             self._camera.close()
             raise
         self._set(sdk.Control.RANGE, _RANGE_MM[settings.range_mode])
-        self._set(sdk.Control.FRAME_RATE, settings.frame_rate)
+        # The 240x180 model gives range along each ray, and has no control but that of its range.
+        small = self._camera.getCameraInfo().device_type == sdk.DeviceType.HQVGA
+        self._sensor = SensorSettings(unit="mm", radial=small)
+        if not small:
+            self._set(sdk.Control.FRAME_RATE, settings.frame_rate)
+        self._period, self._due = 1 / settings.frame_rate, 0.0
 
     def read(self, timeout: float) -> Frame | None:
-        raw = self._camera.requestFrame(round(timeout * 1000))
-        if raw is None:
-            return None
-        try:
-            if not isinstance(raw, self._sdk.DepthData):
-                return None
-            depth = np.where(raw.confidence_data >= self._min_confidence, raw.depth_data, 0)
-            # This copies: the SDK takes its buffers back below.
-            return frame_from_images(depth, raw.amplitude_data, self._lens(depth.shape), _SENSOR)
-        finally:
-            self._camera.releaseFrame(raw)
+        """It may take a frame's period longer, since it skips those that come too soon."""
+        while (raw := self._camera.requestFrame(round(timeout * 1000))) is not None:
+            try:
+                if not isinstance(raw, self._sdk.DepthData):
+                    return None
+                if self._is_due():
+                    return self._frame(raw)
+            finally:
+                self._camera.releaseFrame(raw)
+        return None
 
     def close(self) -> None:
         self._camera.stop()
         self._camera.close()
+
+    def _is_due(self) -> bool:
+        now = time.monotonic()
+        if now < self._due - self._period / 2:
+            return False
+        self._due = max(self._due + self._period, now + self._period * 0.6)
+        return True
+
+    def _frame(self, raw: Any) -> Frame:
+        """A copy, since the SDK takes its buffers back."""
+        depth = np.where(raw.confidence_data >= self._min_confidence, raw.depth_data, 0)
+        return frame_from_images(depth, raw.amplitude_data, self._lens(depth.shape), self._sensor)
 
     def _set(self, control: Any, value: int) -> None:
         # Not every model has every control, and it is of use without.

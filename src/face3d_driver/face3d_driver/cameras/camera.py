@@ -28,6 +28,7 @@ class CameraSettings(Settings):
     min_confidence: int = Field(
         30, ge=0, le=255, description="Pixels under this confidence get no depth."
     )
+    color: bool = Field(True, description="Publish colour too, if there is any.")
 
 
 class Camera(Protocol):

@@ -37,6 +37,8 @@ class Royale:
         self._camera.initialize()
         if use_case := choose_use_case(list(self._camera.getUseCases()), settings):
             self._camera.setUseCase(use_case)
+        # It starts with the use case's longest exposure, which washes out a near face.
+        self._camera.setExposureMode(sdk.ExposureMode_AUTOMATIC)
         self._calibration = dict(self._camera.getLensParameters().items())
         self._listener = _listener(sdk, self._points)  # the SDK keeps no reference to it
         self._camera.registerDataListener(self._listener)
