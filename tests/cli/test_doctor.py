@@ -22,7 +22,8 @@ def test_each_step_of_arducams_set_up_is_checked(tmp_path):
     config = "boot/firmware/config.txt"
     lay(tmp_path, {config: "camera_auto_detect=1\r\n#dtoverlay=arducam-pivariety\r\n"})
     assert attached(tmp_path) == []
-    overlay, detection, kernel, device = troubles("arducam", tmp_path)
+    overlay, detection, kernel, device, i2c, media, model = troubles("arducam", tmp_path)
+    assert ("i2c-dev" in i2c, "/dev/media" in media, "systempaths" in model) == (True,) * 3
     assert "add dtoverlay=arducam-pivariety" in overlay
     assert "camera_auto_detect=0" in detection
     assert ("ribbon" in kernel, "video" in device) == (True, True)
@@ -30,7 +31,13 @@ def test_each_step_of_arducams_set_up_is_checked(tmp_path):
     mended = "camera_auto_detect=1\ncamera_auto_detect=0\ndtoverlay=arducam-pivariety,cam0\n"
     lay(tmp_path, {config: mended, "dev/video0": ""})
     lay(tmp_path, {"sys/bus/i2c/drivers/arducam-pivariety/10-000c": ""})
+    lay(tmp_path, {"dev/i2c-1": "", "dev/media0": "", "sys/firmware/devicetree/base/model": "Pi"})
     assert attached(tmp_path) == ["arducam"]
+    (other_bus,) = troubles("arducam", tmp_path)
+    assert "i2c-dev" in other_bus
+    lay(tmp_path, {"dev/i2c-10": ""})
+    assert troubles("arducam", tmp_path) == []
+    (tmp_path / config).unlink()  # as in a container
     assert troubles("arducam", tmp_path) == []
 
 

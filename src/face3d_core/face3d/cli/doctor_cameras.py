@@ -87,8 +87,9 @@ def camera_findings(name: str, root: Path) -> Iterator[Finding]:
 
 def _csi_findings(root: Path) -> Iterator[Finding]:
     config = _boot_config(root)
+    found = any(root.glob("sys/bus/i2c/drivers/arducam-pivariety/*-*"))
     yield check(
-        _overlay_set(root),
+        _overlay_set(root) or (found and not config.exists()),  # a container has no /boot
         "the arducam-pivariety overlay is set",
         f"add dtoverlay=arducam-pivariety to {config} (with ,cam0 for a Pi 5's CAM0), and reboot",
     )
@@ -98,7 +99,7 @@ def _csi_findings(root: Path) -> Iterator[Finding]:
         f"set camera_auto_detect=0 in {config}, and reboot",
     )
     yield check(
-        any(root.glob("sys/bus/i2c/drivers/arducam-pivariety/*-*")),
+        found,
         "the kernel has found the camera",
         "the kernel has not found it: check the ribbon, its 5 V lead and `dmesg | grep arducam`",
     )
@@ -106,6 +107,30 @@ def _csi_findings(root: Path) -> Iterator[Finding]:
         any(map(_usable, root.glob("dev/video*"))),
         "a video device is usable",
         "no /dev/video* is usable: `sudo adduser $USER video`, and log in again",
+    )
+    yield from _control_findings(root)
+
+
+def _control_findings(root: Path) -> Iterator[Finding]:
+    """What the SDK opens beside the video device."""
+    # The kernel names the camera after its bus and its address, as in 10-000c.
+    cameras = root.glob("sys/bus/i2c/drivers/arducam-pivariety/*-*")
+    buses = [root / f"dev/i2c-{camera.name.partition('-')[0]}" for camera in cameras]
+    buses = [bus for bus in buses or root.glob("dev/i2c-*") if bus.exists()]
+    load = "`sudo modprobe i2c-dev`, and add i2c-dev to /etc/modules"
+    yield check(buses, "its I2C bus has a device", f"its I2C bus has no /dev/i2c-*: {load}")
+    if buses:
+        join = "`sudo apt install i2c-tools`, `sudo adduser $USER i2c`, and log in again"
+        yield check(any(map(_usable, buses)), "that is usable", f"{buses[0]} is not usable: {join}")
+    yield check(
+        any(map(_usable, root.glob("dev/media*"))),
+        "a media device is usable",
+        "no /dev/media* is usable: join the group video; in Docker, see FACE3D_MEDIA_MAJOR",
+    )
+    yield check(
+        _text(root / "sys/firmware/devicetree/base/model"),
+        "the board's model can be read",
+        "the board's model cannot be read; in Docker, set security_opt: [systempaths=unconfined]",
     )
 
 
