@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -10,14 +11,18 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs import msg
 
 from face3d.errors import Face3dError
+from face3d.io import cdr
+from face3d.io.packings import encoding_of
 from face3d.io.pairing import SILENCE
 from face3d.io.sensor import PRESETS, TOPIC_KEYS, SensorSettings
-from face3d.io.topics import CLOUD, COMPRESSED, IMAGE, INFO, choose_topics, roles
+from face3d.io.topic_names import camera_space
+from face3d.io.topics import CLOUD, COMPRESSED, IMAGE, INFO, TF, choose_topics, roles
 from face3d_driver.ros.node import Face3dNode
 
 _OURS = tuple(PRESETS["face3d"].values())
 _COLOUR = PRESETS["face3d"]["color_topic"]
 _OUTPUTS = ("/face3d/registered/", "/face3d/scene", "/face3d/annotated", "/humans/")
+_FRAME_KEYS = {"depth_topic", "cloud_topic"}
 _MOST_LISTED = 8
 
 
@@ -33,6 +38,8 @@ class CameraTopics:
         self._node, self._sensor, self._on_change = node, sensor, on_change
         self._chosen: tuple[SensorSettings, dict[str, str], object] | None = None
         self._subscriptions: list[Any] = []
+        self._encodings: dict[str, str] = {}
+        self._probes: dict[str, Any] = {}  # subscriptions that wait for a topic's encoding
         self._trouble: str | None = None
         self._well_at = time.monotonic()
         self._ticks = 0
@@ -50,20 +57,18 @@ class CameraTopics:
         while self._subscriptions:
             self._node.destroy_subscription(self._subscriptions.pop())
         for topic, kind in types.items():
-            subscription = self._node.create_subscription(
-                getattr(msg, kind.rpartition("/")[2]),
-                topic,
-                partial(on_message, topic),
-                QoSProfile(depth=depth, **self._policies(topic, kind)),
-                event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
-                raw=True,
-            )
-            self._subscriptions.append(subscription)
+            self._subscriptions.append(self._listen(topic, kind, depth, partial(on_message, topic)))
 
     def look(self) -> None:
-        offered = self._offered()
+        graph = self._graph()
+        for topic in [t for t in self._probes if t in self._encodings or t not in graph]:
+            self._node.destroy_subscription(self._probes.pop(topic))
+        self._encodings = {t: encoding for t, encoding in self._encodings.items() if t in graph}
+        wanted = self._resolved(graph)
+        offered = self._offered(graph, wanted)
         try:
-            sensor = choose_topics(offered, self._sensor)
+            # Whoever has lenses to relate publishes /tf_static, sooner or later.
+            sensor = choose_topics(offered | {"/tf_static": TF}, wanted, partial(self._ask, graph))
         except Face3dError as error:
             listed = ", ".join(sorted(offered)[:_MOST_LISTED]) or "none"
             self._trouble = f"{error}; camera topics in {self._node.get_namespace()}: {listed}"
@@ -82,29 +87,55 @@ class CameraTopics:
         if self._chosen is None or self._ticks % 5 == 0:
             self.look()
 
-    def _offered(self) -> dict[str, str]:
-        """The published topics that may be this node's camera, with their types."""
-        node = self._node
-        graph = {
+    def _graph(self) -> dict[str, str]:
+        """The published topics that a camera may have, with their types."""
+        return {
             topic: kind
-            for topic, kinds in node.get_topic_names_and_types()
+            for topic, kinds in self._node.get_topic_names_and_types()
             for kind in kinds
-            if kind in (IMAGE, COMPRESSED, INFO, CLOUD) and node.count_publishers(topic)
+            if kind in (IMAGE, COMPRESSED, INFO, CLOUD) and self._node.count_publishers(topic)
         }
-        named = [name for key in TOPIC_KEYS if (name := getattr(self._sensor, key))]
-        if not named and self._sensor.preset in ("auto", "face3d"):
-            ours = {
-                node.resolve_topic_name(name, only_expand=True): graph[remapped]
-                for name in _OURS
-                if (remapped := node.resolve_topic_name(name)) in graph
-            }
+
+    def _resolved(self, graph: dict[str, str]) -> SensorSettings:
+        """The settings, with the real names of the topics that they or a remapping point to."""
+        sensor, resolve = self._sensor, self._node.resolve_topic_name
+        update = {}
+        for key in TOPIC_KEYS:
+            named = getattr(sensor, key)
+            usual = (PRESETS.get(preset, {}).get(key) for preset in (sensor.preset, "face3d"))
+            for name in [named] if named else filter(None, usual):
+                with suppress(RuntimeError):  # the end of a name need not be a valid one
+                    real = resolve(name)
+                    if real != resolve(name, only_expand=True) or (named and real in graph):
+                        update[key] = real
+        # A launch file may remap every topic, of which this camera publishes only some.
+        published = {key: name for key, name in update.items() if name in graph}
+        has_frames = published.keys() & _FRAME_KEYS or (
+            sensor.input == "color" and "color_topic" in published
+        )
+        if not has_frames:
+            return sensor.model_copy(update=update)
+        if sensor.preset == "face3d":  # what was not remapped is still where our driver puts it
+            for key, name in PRESETS["face3d"].items():
+                unset = key not in _FRAME_KEYS and not getattr(sensor, key)
+                if unset and resolve(name) in graph:
+                    published.setdefault(key, resolve(name))
+        return sensor.model_copy(update=dict.fromkeys(update, "") | published)
+
+    def _offered(self, graph: dict[str, str], sensor: SensorSettings) -> dict[str, str]:
+        """Those of the graph that may be this node's camera."""
+        node = self._node
+        named = [name for key in TOPIC_KEYS if (name := getattr(sensor, key))]
+        expanded = (node.resolve_topic_name(name, only_expand=True) for name in _OURS)
+        ours = {name: graph[name] for name in expanded if name in graph}
+        if not named and sensor.preset in ("auto", "face3d"):
             # Our depth camera does not hide a webcam beside it.
-            fit = self._sensor.input != "color" or any(name.endswith(_COLOUR) for name in ours)
-            if (ours and fit) or self._sensor.preset == "face3d":
+            fit = sensor.input != "color" or any(name.endswith(_COLOUR) for name in ours)
+            if (ours and fit) or sensor.preset == "face3d":
                 return ours
         # Our driver in another namespace is another camera, or a replay. It has to be named.
         places = [node.get_namespace().rstrip("/") + "/"]
-        places += [name.rpartition("/")[0] + "/" for name in named if name.startswith("/")]
+        places += [camera_space(name) for name in named if name.startswith("/")]
         return {
             topic: kind
             for topic, kind in graph.items()
@@ -112,6 +143,27 @@ class CameraTopics:
             and not any(output in topic for output in _OUTPUTS)
             and (named or not topic.endswith(_OURS))
         }
+
+    def _ask(self, graph: dict[str, str], topic: str) -> str:
+        """An image topic's encoding; empty until one of its messages has been seen."""
+
+        def learn(data: bytes) -> None:
+            with suppress(Face3dError):
+                self._encodings[topic] = encoding_of(cdr.deserialize(data, graph[topic]))
+
+        if topic not in self._encodings and topic not in self._probes:
+            self._probes[topic] = self._listen(topic, graph[topic], 1, learn)
+        return self._encodings.get(topic, "")
+
+    def _listen(self, topic: str, kind: str, depth: int, receive: Callable[[bytes], None]) -> Any:
+        return self._node.create_subscription(
+            getattr(msg, kind.rpartition("/")[2]),
+            topic,
+            receive,
+            QoSProfile(depth=depth, **self._policies(topic, kind)),
+            event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
+            raw=True,
+        )
 
     def _policies(self, topic: str, kind: str) -> dict[str, Any]:
         """The best QoS that every publisher of `topic` offers."""

@@ -1,11 +1,14 @@
 """The newest frame of the camera's topics, or the reason why there is none."""
 
 import time
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 from builtin_interfaces.msg import Time
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import Header
+from tf2_msgs.msg import TFMessage
 
 from face3d.errors import Face3dError
 from face3d.frame import Frame
@@ -14,12 +17,14 @@ from face3d.io.codec import Decoder, Repeated
 from face3d.io.files import about
 from face3d.io.pairing import SILENCE, Capture, Pairer
 from face3d.io.sensor import SensorSettings
-from face3d.io.topics import roles
+from face3d.io.topics import TF, roles
+from face3d.io.transforms import StaticTransforms
 from face3d_driver.ros.node import Face3dNode
 from face3d_recognition.camera_topics import CameraTopics
 from face3d_recognition.mailbox import Mailbox
 
 _QUEUE = 4  # messages a topic, so that the parts of a frame can still be paired after a stall
+_STATIC = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +43,9 @@ class FrameInput:
         self._refusal = (-SILENCE, "")
         self._newest = Mailbox[tuple[Capture, Decoder, float]]()
         self._pairer: Pairer | None = None
+        self._left_out = (-SILENCE, "")
+        self._links = StaticTransforms()
+        node.create_subscription(TFMessage, "/tf_static", self._link, _STATIC, raw=True)
         self._topics = CameraTopics(node, sensor, self._subscribe)
         self._topics.look()  # discovery has had the whole warm-up
 
@@ -50,7 +58,9 @@ class FrameInput:
         now, (then, refusal) = time.monotonic(), self._refusal
         if now - then < SILENCE:
             return f"a frame was refused: {refusal}"
-        return self._topics.problem or (self._pairer.problem(now) if self._pairer else None)
+        missing = self._topics.problem or (self._pairer.problem(now) if self._pairer else None)
+        then, left_out = self._left_out
+        return missing or (left_out if now - then < 1.0 else None)
 
     def take(self) -> Arrival | None:
         """Waits for a moment."""
@@ -64,6 +74,8 @@ class FrameInput:
         except Face3dError as error:
             self.refuse(str(error))
             return None
+        if decoder.left_out:
+            self._left_out = (time.monotonic(), decoder.left_out)
         given = capture.header
         stamp = Time(sec=given.stamp.sec, nanosec=given.stamp.nanosec)
         unstamped, self._unstamped = self._unstamped, not frame.stamp
@@ -75,8 +87,12 @@ class FrameInput:
         self.refused += 1
         self._refusal = (time.monotonic(), cause)
 
+    def _link(self, data: bytes) -> None:
+        with suppress(Face3dError):
+            self._links.add(cdr.deserialize(data, TF))
+
     def _subscribe(self, sensor: SensorSettings, types: dict[str, str]) -> None:
-        self._pairer = pairer = Pairer(sensor)
+        self._pairer = pairer = Pairer(sensor, links=self._links)
         decoder, role_of = Decoder(sensor), roles(sensor)
 
         def receive(topic: str, data: bytes) -> None:

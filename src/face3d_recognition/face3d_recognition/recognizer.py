@@ -10,11 +10,13 @@ from std_msgs.msg import String
 from face3d.config import dotted, settings_yaml
 from face3d.errors import Face3dError
 from face3d.face import Face
+from face3d.frame import Frame
 from face3d.gallery.store import Gallery
 from face3d.memory import share_one_heap
 from face3d.pipeline import Pipeline
 from face3d.refresh import Refresher
 from face3d.settings import Settings
+from face3d.troubleshooter import Troubleshooter
 from face3d_driver.ros.diagnostics import Diagnostics, Health, Rate
 from face3d_driver.ros.messages import LATCHED
 from face3d_driver.ros.node import Face3dNode, run
@@ -60,6 +62,8 @@ class Recognizer(Face3dNode):
         self._pipeline.warm_up()
 
         self._to_refresh = Mailbox[list[Face]]()
+        self._trouble = Troubleshooter(config.sensor)
+        self._to_examine = Mailbox[tuple[Frame, list[Face]]]()
         self._enrolment = LiveEnrolment(
             self._pipeline, settings.stills, self._why_not_enrol(), self.stopping
         )
@@ -75,6 +79,7 @@ class Recognizer(Face3dNode):
         Services(self, gallery, self._enrolment)
         Diagnostics(self, self._health)
         self.start_thread(self._recognize)
+        self.start_thread(self._examine)
         if settings.refresh:
             self.start_thread(self._refresh)
         self.get_logger().info(f"ready: {self._people} people in {config.gallery}")
@@ -116,6 +121,13 @@ class Recognizer(Face3dNode):
         self._enrolment.offer(arrival.frame)
         self._view.offer(arrival, faces)
         self._to_refresh.put(faces)
+        if self._trouble.is_due(arrival.frame, faces):
+            self._to_examine.put((arrival.frame, faces))
+
+    def _examine(self) -> None:
+        while not self.stopping.is_set():
+            if seen := self._to_examine.take():
+                self._trouble.see(*seen)
 
     def _refresh(self) -> None:
         refresher = Refresher(self._pipeline)
@@ -139,7 +151,7 @@ class Recognizer(Face3dNode):
         }
         problem = self._input.problem()
         if values["rate_hz"]:
-            return Health("recognising", values, warning=problem)
+            return Health("recognising", values, warning=problem or self._trouble.cause)
         return Health("waiting for frames", values, error=problem)
 
 

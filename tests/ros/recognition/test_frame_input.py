@@ -5,6 +5,7 @@ import random
 import time
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 from rclpy.qos import qos_profile_sensor_data
@@ -12,11 +13,14 @@ from rclpy.serialization import serialize_message
 from sensor_msgs import msg
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 from std_msgs.msg import Header
+from tf2_msgs.msg import TFMessage
 
 from face3d.io import cdr, fields
 from face3d.io.sources import read_frames
+from face3d.io.topics import INFO
 from face3d.io.upright import turn_upright
 from face3d_driver.ros.messages import LATCHED, build
+from face3d_msgs.msg import RecognitionResult
 from tests.io import layouts
 from tests.ros.rig import names, nanoseconds, stream, values
 
@@ -55,7 +59,7 @@ def test_one_recogniser_follows_each_vendors_driver_as_they_come_and_go(ros, gal
         contents, start = [layout(frame) for frame in walk], 1000.0 * index
         publishers = {
             topic: ros.publisher(getattr(msg, kind.rpartition("/")[2]), topic)
-            for topic, (kind, _) in contents[0].items()
+            for topic, (kind, *_) in contents[0].items()
         }
 
         def publish(content, header, publishers=publishers):
@@ -85,6 +89,68 @@ def test_a_remapped_unorganised_cloud(ros, gallery, walk):
 
     stream(ros, walk, publish, lambda: names(results))
     assert names(results) == {"ada"}
+
+
+def publishers_of(ros, content):
+    """A function that publishes one frame's topic -> (type, fields), on that content's topics."""
+    publishers = {
+        topic: ros.publisher(getattr(msg, kind.rpartition("/")[2]), topic)
+        for topic, (kind, *_) in content.items()
+    }
+
+    def publish(content, header):
+        stamp = header.stamp.sec + header.stamp.nanosec / 1e9
+        for topic, publisher in publishers.items():
+            publisher.publish(cdr.serialize(layouts.message(content[topic], stamp)))
+
+    return publish
+
+
+@pytest.mark.parametrize(
+    ("remapped", "settings"),
+    [("tof/depth/image_raw", {"sensor.preset": "face3d"}), ("d", {"sensor.depth_topic": "d"})],
+)
+def test_one_remapping_picks_a_camera_and_the_rest_is_found_beside_it(
+    ros, gallery, walk, remapped, settings
+):
+    contents = [layouts.orbbec(frame) for frame in walk]
+    other = ros.publisher(Image, "/robot/back/depth/image_raw")
+    remap = ["-r", f"{remapped}:=/camera/depth/image_raw"]
+    ros.recognizer(ros.client_in("/robot"), gallery=gallery, arguments=remap, **settings)
+    results = ros.listen(RecognitionResult, "/robot/face3d/results")
+    stream(ros, contents, publishers_of(ros, contents[0]), lambda: names(results))
+    assert names(results) == {"ada"}
+    assert "/camera/ir/image_raw" in ros.log
+    assert other.get_subscription_count() == 0
+
+
+def test_topics_are_told_by_their_encodings_and_lenses_by_tf_static(ros, gallery, walk):
+    """An OAK-D's names, with the infrared of a second lens."""
+    results = ros.recognizer(gallery=gallery)
+
+    def oak(frame):
+        depth = layouts.image((frame.depth * 1000).round().astype(np.uint16), "16UC1")
+        larger = cv2.resize(frame.intensity, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)
+        return {
+            "/oak/stereo/image_raw": (*depth, "rgb_frame"),
+            "/oak/stereo/camera_info": (INFO, fields.info_fields(frame), "rgb_frame"),
+            "/oak/left/image_raw": (*layouts.image(larger.clip(0).astype(np.uint16)), "left"),
+        }
+
+    publish, contents = publishers_of(ros, oak(walk[0])), [oak(frame) for frame in walk]
+    stream(ros, contents, publish, lambda: "no /tf_static links its frame 'left'" in ros.log)
+    link = cdr.build_link("rgb_frame", "left", np.eye(4), 0)
+    ros.publisher(TFMessage, "/tf_static", LATCHED).publish(cdr.serialize(link))
+    results.clear()
+    stream(ros, contents, publish, lambda: names(results), start=2000.0)
+    assert names(results) == {"ada"}
+
+
+def test_a_wrong_mount_is_named_with_its_setting(ros, gallery, walk):
+    ros.recognizer(gallery=gallery)
+    contents = [layouts.orbbec(turn_upright(frame, 180)) for frame in walk]
+    stream(ros, contents, publishers_of(ros, contents[0]), lambda: "sensor.roll=180" in ros.log)
+    assert ros.health("recognizer").level != b"\0"
 
 
 def test_what_is_missing_is_named_in_diagnostics_and_the_log(ros, gallery, walk):

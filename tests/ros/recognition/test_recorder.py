@@ -13,9 +13,11 @@ from sensor_msgs.msg import Image
 from tf2_msgs.msg import TFMessage
 
 from face3d.io.bag import write_bag
+from face3d.io.recording import write_recording
 from face3d.io.sources import read_frames
 from face3d_driver.ros.messages import LATCHED
 from face3d_msgs.msg import PersonEvent
+from tests.io.second_lens import assert_fits, coloured_frame
 from tests.ros.rig import FACE3D, PATIENCE, nanoseconds, values
 
 
@@ -59,6 +61,22 @@ def test_a_recording_holds_every_frame_bit_for_bit_and_any_reader_opens_it(
     assert kept["/face3d/results"][-1].faces[0].name == kept["/face3d/events"][0].name == "ada"
     assert "margin: 3.5" in kept["/face3d/settings"][0].data
     assert kept["/tf"]
+
+
+def test_colour_through_another_lens_is_played_and_recorded(ros, tmp_path):
+    write_recording(tmp_path / "take", [coloured_frame()] * 10)
+    ros.start("tof_driver")
+    recorder = ros.start("recorder", bag=tmp_path / "bag")
+    ros.wait(lambda: "/tof/image_color" in ros.log, "the colour topic")
+    ros.health("recorder")
+    ros.client.play(tmp_path / "take")
+    ros.health("recorder", lambda status: values(status)["frames"] == "10")
+    assert ros.nodes.stop(recorder) == 0
+
+    frames = list(read_frames(tmp_path / "bag"))
+    assert len(frames) == 10
+    for frame in frames:
+        assert_fits(frame)
 
 
 def test_a_killed_recorder_loses_at_most_the_last_second(ros, demo, tmp_path, caplog):

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import logging
 import math
 import sys
 from datetime import datetime
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from face3d.frame import Frame
     from face3d.io.stream import Frames
 
+logger = logging.getLogger(__name__)
 _LEAD_IN = 10.0  # seconds before --start that are run unseen, so that tracks have their history
 
 
@@ -54,6 +56,7 @@ def run(args: argparse.Namespace) -> None:
     from face3d.io.sources import read_frames, without_strays
     from face3d.io.stream import numbered
     from face3d.pipeline import Pipeline
+    from face3d.troubleshooter import Troubleshooter
 
     config = options.config_from(args)
     wanted = set(without_strays([Path(given) for given in args.sources]))
@@ -69,9 +72,11 @@ def run(args: argparse.Namespace) -> None:
             pipeline.reset()
             given, source = names[index], sources[index]
             process = pipeline.process_still if args.stills or source.stills else pipeline.process
+            trouble = Troubleshooter(config.sensor)
             with options.progress_bar(given, source.count, hide=sys.stdout.isatty()) as bar:
                 for _, frame in options.counted(frames, bar):
                     faces = process(frame)
+                    trouble.see(frame, faces)
                     if frame.stamp < starts[index]:
                         continue
                     reasons = (
@@ -79,6 +84,8 @@ def run(args: argparse.Namespace) -> None:
                     )
                     line = _line(given, frame, faces, reasons if explain else [])
                     print(json.dumps(line) if args.json else _text(line, frame.colour is None))
+            if trouble.cause:
+                logger.warning("%s: %s", given, trouble.cause)
 
 
 def _line(

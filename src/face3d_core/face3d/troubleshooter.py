@@ -1,0 +1,124 @@
+"""Says why a camera's frames show no face, or nothing to name one by, and what mends that."""
+
+import math
+from collections import Counter, deque
+from collections.abc import Sequence
+
+import numpy as np
+
+from face3d.face import Face
+from face3d.frame import Array, Camera, Frame
+from face3d.io.sensor import SensorSettings
+from face3d.wrong_setting import ROLLS, Correction, clear_face, correction_for
+
+_FIRST_PERIOD, _PERIOD, _FACE_PERIOD = 0.1, 4.0, 0.5  # seconds between looks; the first doubles
+_CHEEKS = 0.045  # metres from the nose to the edge of the patch whose exposure is judged
+_CLIPPED, _BLACK = 0.3, 12  # share of that patch at the brightest level; its mean of 255
+
+
+class Troubleshooter:
+    """Watches one camera. It stops trying other settings once it has seen a face with these."""
+
+    def __init__(self, sensor: SensorSettings) -> None:
+        self._sensor = sensor
+        # Metres are what our driver sends after it has read a source in its own unit.
+        metres = sensor.metres_per_unit or 1.0
+        self._unit = round(metres * 1000, 6) if metres < 1 else 1.0
+        self._proved = self._has_depth = False
+        self._looks, self._looked, self._judged = 0, -math.inf, -math.inf
+        self._votes: Counter[Correction] = Counter()
+        self._images: deque[str | None] = deque(maxlen=5)  # the faults of the last looks at a face
+        self.cause: str | None = None  # that of an image stands until the next face is seen
+
+    def is_due(self, frame: Frame, faces: Sequence[Face]) -> bool:
+        """Whether `see` would look at this frame. It costs nothing, and any thread may ask."""
+        return frame.colour is None and (self._may_try(frame) or self._may_judge(frame, faces))
+
+    def see(self, frame: Frame, faces: Sequence[Face]) -> None:
+        if not self.is_due(frame, faces):
+            return
+        self._proved |= any(face.name for face in faces)
+        if self._may_try(frame):
+            self._looked = frame.stamp
+            self._try_settings(frame)
+        if self._may_judge(frame, faces):
+            self._judged = frame.stamp
+            self._images.append(self._fault(frame, faces[0]))
+        self.cause = self._setting() or self._image()
+
+    def _may_try(self, frame: Frame) -> bool:
+        period = min(_FIRST_PERIOD * 2 ** min(self._looks, 9), _PERIOD)
+        return not (self._proved or 0 <= frame.stamp - self._looked < period)
+
+    def _may_judge(self, frame: Frame, faces: Sequence[Face]) -> bool:
+        return bool(faces) and not 0 <= frame.stamp - self._judged < _FACE_PERIOD
+
+    def _try_settings(self, frame: Frame) -> None:
+        self._looks += 1
+        self._has_depth |= bool(frame.depth.any())
+        self._proved = clear_face(frame) is not None
+        also_roll = ROLLS[self._looks % len(ROLLS)]
+        if not self._proved and (found := correction_for(frame, self._unit, also_roll)):
+            self._votes[found] += 1
+
+    def _setting(self) -> str | None:
+        if self._proved:
+            return None
+        if not self._has_depth:
+            return (
+                "no pixel has a depth from 0.05 to 30 m; uncover the camera, "
+                f"or correct sensor.unit, which is {self._sensor.unit}"
+            )
+        if not self._votes:
+            return None
+        ((roll, unit), _), causes, remedies = self._votes.most_common(1)[0], [], []
+        if roll:
+            causes.append(f"the camera is {'upside down' if roll == 180 else 'on its side'}")
+            remedies.append(f"sensor.roll={(self._sensor.roll + roll) % 360}")
+        if unit != self._unit:
+            causes.append(f"its depth counts in units of {unit:g} mm")
+            remedies.append(f"sensor.unit={unit:g}mm")
+        return f"a face shows only if {' and '.join(causes)}; set {' and '.join(remedies)}"
+
+    def _image(self) -> str | None:
+        fault, count = next(iter(Counter(self._images).most_common(1)), (None, 0))
+        return fault if 2 * count > len(self._images) else None
+
+    def _fault(self, frame: Frame, face: Face) -> str | None:
+        """What is wrong with the images of this face, unless one of them is good."""
+        if frame.intensity is None and frame.picture is None:
+            return self._depth_alone(face)
+        if face.name:
+            return None
+        nose, faults = face.sample.pose[:3, 3], {}
+        if frame.intensity is not None:
+            faults["infrared"] = _exposure(frame.intensity, frame.camera, nose)
+        if picture := frame.picture:
+            seen = picture.from_depth[:3] @ (*nose, 1.0)
+            kind = "colour" if picture.pixels.ndim == 3 else "infrared"
+            faults[kind] = _exposure(picture.pixels, picture.camera, seen)
+        worded = (f"the {kind} image {fault}" for kind, fault in faults.items())
+        return ", and ".join(worded) if all(faults.values()) else None
+
+    def _depth_alone(self, face: Face) -> str | None:
+        cause = "there is depth alone, which names few people"
+        for key in ("intensity", "color"):
+            if getattr(self._sensor, key) == "ignore":
+                return None if face.name else f"{cause}; sensor.{key} is set to ignore"
+        return (
+            f"{cause}; switch on the camera's infrared or colour, and if that is not found, "
+            "set sensor.intensity_topic or sensor.color_topic"
+        )
+
+
+def _exposure(image: Array, camera: Camera, nose: Array) -> str | None:
+    corners = nose + np.array([[-_CHEEKS, -_CHEEKS, 0], [_CHEEKS, _CHEEKS, 0]])
+    (left, top), (right, bottom) = camera.project(corners).clip(0, 9999).astype(int)
+    patch = image[top:bottom, left:right]
+    if nose[2] <= 0 or not patch.size:
+        return "does not show the face; stand nearer the middle of the view"
+    if np.mean(patch >= 0.99 * image.max()) > _CLIPPED and patch.max() > _BLACK:
+        return "is saturated on the face; lower the camera's exposure or gain, or stand back"
+    if not patch.any() or (image.ndim == 3 and patch.mean() < _BLACK):
+        return "is too dark on the face; add light, or raise the camera's exposure"
+    return None

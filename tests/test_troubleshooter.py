@@ -1,0 +1,89 @@
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from face3d.cli.main import main
+from face3d.frame import Picture
+from face3d.io.bag import write_bag
+from face3d.io.sensor import SensorSettings
+from face3d.io.sources import read_frames
+from face3d.io.upright import turn_upright
+from face3d.troubleshooter import Troubleshooter
+from tests.gallery.samples import write_gallery
+from tests.io import layouts
+from tests.people import new_pipeline, recorded
+
+
+@pytest.fixture(scope="module")
+def near(demo):
+    return recorded(demo, "probe/ada")[-4:]
+
+
+def cause(frames, **settings):
+    pipeline, trouble = new_pipeline(), Troubleshooter(SensorSettings(**settings))
+    for frame in frames:
+        trouble.see(frame, pipeline.process(frame))
+    return trouble.cause
+
+
+@pytest.mark.parametrize(
+    ("roll", "unit", "remedy"),
+    [
+        (180, 1, ["sensor.roll=180"]),
+        (270, 1, ["sensor.roll=270"]),
+        (0, 0.1, ["sensor.unit=0.1mm"]),
+        (0, 0.2, ["sensor.unit=0.2mm"]),
+        (0, 0.25, ["sensor.unit=0.25mm"]),
+        (180, 0.1, ["sensor.roll=180", "sensor.unit=0.1mm"]),
+    ],
+)
+def test_the_command_names_the_setting_that_mends_it(
+    near, demo_samples, tmp_path, capfd, roll, unit, remedy
+):
+    def layout(frame):
+        counts = layouts.image((frame.depth * 1000 / unit).round().astype(np.uint16))
+        return layouts.orbbec(frame) | {"/camera/depth/image_raw": counts}
+
+    frames = [replace(turn_upright(f, -roll), stamp=i) for i, f in enumerate(near)]
+    bag = layouts.write(tmp_path / "bag", frames, layout)
+    command = ["recognize", str(bag), "--gallery", str(write_gallery(tmp_path / "g", demo_samples))]
+    assert main(command) == 0
+    out, err = capfd.readouterr()
+    assert ("ada" in out.replace(str(bag), ""), re.findall(r"sensor\.\S+", err)) == (False, remedy)
+    assert main([*command, *(f"--set={setting}" for setting in remedy)]) == 0
+    out, err = capfd.readouterr()
+    assert (out.count(": ada"), err) == (4, "")
+
+
+def test_the_remedy_allows_for_the_settings_in_force(near):
+    assert "sensor.roll=0" in cause([turn_upright(frame, 90) for frame in near], roll=90)
+    small = [replace(frame, depth=frame.depth / 10) for frame in near]
+    assert "sensor.unit=1mm" in cause(small, unit="0.1mm")
+
+
+def test_no_depth_at_all_and_depth_alone(near, tmp_path, caplog):
+    assert "sensor.unit" in cause([replace(frame, depth=frame.depth * 0) for frame in near])
+    unlit = [replace(frame, intensity=None) for frame in near]
+    assert "sensor.intensity is set to ignore" in cause(unlit, intensity="ignore")
+    write_bag(tmp_path / "bag", unlit)
+    assert "depth alone" in cause(read_frames(tmp_path / "bag"))
+
+
+def test_exposure_is_judged_on_the_face_and_one_good_image_is_enough(near):
+    def washed_out(frame, gain=None):
+        level = np.percentile(frame.intensity[(frame.depth > 0) & (frame.depth < 1.3)], 20)
+        grey = np.dstack([frame.intensity / frame.intensity.max()] * 3)
+        picture = gain and Picture((grey * gain).astype(np.uint8), frame.camera)
+        return replace(frame, intensity=frame.intensity.clip(0, level), picture=picture)
+
+    assert "infrared image is saturated" in cause(map(washed_out, near))
+    assert "colour image is too dark" in cause(washed_out(frame, 8) for frame in near)
+    assert cause(washed_out(frame, 255) for frame in near) is None
+
+
+def test_nothing_is_said_of_a_good_camera(demo, data):
+    assert cause(recorded(demo, "probe/stranger")[:20]) is None
+    (room,) = read_frames(data / "empty_room")
+    assert cause(replace(room, stamp=5.0 * i) for i in range(3)) is None
