@@ -127,7 +127,7 @@ def _intensity(columns: Mapping[str, Array], channels: list[Array] | None) -> Ar
     for name in INTENSITY_FIELDS:
         if name in columns:
             return columns[name]
-    return np.mean(channels, axis=0, dtype=np.float32) if channels else None
+    return np.asarray(np.mean(channels, axis=0, dtype=np.float32)) if channels else None
 
 
 def _channels(columns: Mapping[str, Array]) -> list[Array] | None:
