@@ -53,6 +53,16 @@ def test_frames_during_start_up_wait_for_the_calibration():
     assert capture.intensity is not None
 
 
+def test_the_first_picture_waits_for_its_calibration_but_not_for_ever():
+    for comes in (True, False):
+        pairer = Pairer(SENSOR.model_copy(update={"intensity_info_topic": "/ci"}))
+        pairer.add("info", at(0))
+        assert pairer.add("intensity", at(1)) == pairer.add("depth", at(1)) == []
+        later = [("intensity_info", 1)] if comes else [("depth", second) for second in (2, 3, 4)]
+        first, *_ = (c for role, second in later for c in pairer.add(role, at(second)))
+        assert (stamp_of(first.intensity), first.intensity_info is not None) == (1, comes)
+
+
 def test_time_that_jumps_back_still_pairs():
     pairer = started()
     for stamp in (5, 6, 1, 2):

@@ -62,6 +62,7 @@ class Pairer:
         self._infos: dict[str, Any] = {}
         self._seen: dict[str, float] = {}  # role, "start" or a role's "pair" -> when last
         self._lit_clouds = False
+        self._grace = patience  # frames for which a picture's calibration is waited for
         self.links = links or StaticTransforms()
 
     def is_frame(self, role: str) -> bool:
@@ -76,11 +77,12 @@ class Pairer:
         elif role in self._companions:
             self._companions[role].add(stamp_of(message), message)
         elif self.is_frame(role):
+            self._grace -= 1
             self._lit_clouds = has_intensity(message)
             self._waiting.add(stamp_of(message), message, ["intensity"] * self._lit_clouds)
         else:
             self._infos[role] = message
-        return [] if self._lacks_info() else self._captures(now)
+        return [] if self._lacks_info() or self._awaits_picture_info() else self._captures(now)
 
     def flush(self) -> list[Capture]:
         """What is still waiting, at the end of a bag."""
@@ -131,6 +133,13 @@ class Pairer:
 
     def _lacks_info(self) -> bool:
         return "info" not in self._infos and self._sensor.input not in ("cloud", "color")
+
+    def _awaits_picture_info(self) -> bool:
+        """The first image may overtake its calibration."""
+        return self._grace >= 0 and any(
+            companion.heard and self._topic(f"{role}_info") and f"{role}_info" not in self._infos
+            for role, companion in self._companions.items()
+        )
 
     def _captures(self, now: float, flush: bool = False) -> list[Capture]:
         captures = []
