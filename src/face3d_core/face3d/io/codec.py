@@ -1,27 +1,28 @@
 """From a camera's messages to a `Frame`. It needs no ROS, and serves live topics and bags."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from face3d.errors import Face3dError
 from face3d.frame import Array, Frame
-from face3d.io import png
+from face3d.io import packings, png
 from face3d.io.cloud_drivers import is_arducams
 from face3d.io.clouds import CloudProjector
 from face3d.io.colour import colour_frame, rgb_loader
 from face3d.io.files import about
 from face3d.io.lens import Lens
-from face3d.io.messages import cloud_columns, image_array, lens_of
+from face3d.io.messages import calibration_key, cloud_columns, image_array, lens_of
 from face3d.io.mounts import Stream, mount_of, shares_pixels
 from face3d.io.pairing import Capture, has_intensity, stamp_of
 from face3d.io.pictures import Mount, with_colour, with_infrared
 from face3d.io.sensor import SensorSettings
 from face3d.io.upright import frame_from_images
 
+Value = TypeVar("Value")
 _ORBBEC = ("azure_kinect", "orbbec")  # their topics have the same names
 
 
@@ -36,6 +37,7 @@ class Decoder:
         self._sensor = sensor.with_preset()
         self._projector = CloudProjector(self._sensor)
         self._last_checksum: int | None = None
+        self._optics: dict[str, tuple[Hashable, Any]] = {}  # which seldom change
         self.left_out: str | None = None  # why the last frame lacks an image that came with it
 
     def decode(self, capture: Capture, label: str = "") -> Frame:
@@ -67,7 +69,9 @@ class Decoder:
         if capture.info is None:
             raise Face3dError("a depth image needs its CameraInfo")
         with about(self._sensor.info_topic or "camera info"):
-            return lens_of(capture.info, self._sensor.is_rectified(self._sensor.depth_topic))
+            rectified = self._sensor.is_rectified(self._sensor.depth_topic)
+            key = calibration_key(capture.info)
+            return self._kept("lens", key, lambda: lens_of(capture.info, rectified))
 
     def _lit_depth(self, capture: Capture, lens: Lens | None, label: str) -> Frame:
         """`lens` is None for a cloud."""
@@ -84,7 +88,7 @@ class Decoder:
         mount = None
         with self._optional(sensor.intensity_topic or "intensity"):
             mount = self._mount(capture, "intensity", lens)
-        if mount and lens and shares_pixels(mount, lens):
+        if mount and lens and self._kept("shared", mount, lambda: shares_pixels(mount, lens)):
             return self._depth(message, image, lens, sensor, label)
         frame = self._depth(message, None, lens, sensor, label)
         return with_infrared(frame, image, mount, sensor) if mount else frame
@@ -103,13 +107,29 @@ class Decoder:
             return frame_from_images(depth, lit, lens, sensor, stamp_of(message), label)
 
     def _mount(self, capture: Capture, role: str, lens: Lens | None) -> Mount:
-        def stream(topic: str, message: Any, info: Any) -> Stream:
-            return Stream(topic, message, info, self._sensor.is_rectified(topic))
+        sensor, message, info = (
+            self._sensor,
+            getattr(capture, role),
+            getattr(capture, f"{role}_info"),
+        )
 
-        topic = getattr(self._sensor, f"{role}_topic")
-        image = stream(topic, getattr(capture, role), getattr(capture, f"{role}_info"))
-        depth = stream(self._sensor.frame_topic, capture.depth, capture.info)
-        return mount_of(image, depth, lens, capture.links, role == "color")
+        def find() -> Mount:
+            topic, depth_topic = getattr(sensor, f"{role}_topic"), sensor.frame_topic
+            image = Stream(topic, message, info, sensor.is_rectified(topic))
+            depth = Stream(
+                depth_topic, capture.depth, capture.info, sensor.is_rectified(depth_topic)
+            )
+            return mount_of(image, depth, lens, capture.links, role == "color")
+
+        frames = message.header.frame_id, capture.header.frame_id, capture.links.revision
+        return self._kept(
+            role, (packings.size_of(message), calibration_key(info), lens, frames), find
+        )
+
+    def _kept(self, name: str, key: Hashable, find: Callable[[], Value]) -> Value:
+        if name not in self._optics or self._optics[name][0] != key:
+            self._optics[name] = key, find()
+        return cast(Value, self._optics[name][1])
 
     @contextmanager
     def _optional(self, topic: str) -> Iterator[None]:

@@ -59,7 +59,7 @@ def colour_frame(
 def rgb_loader(message: Any) -> Callable[[], Array] | None:
     """What decodes a message when called, after the checks that cost nothing. None if blank."""
     if hasattr(message, "encoding"):
-        some = _pixels(message)[::7, ::7]
+        some = _pixels(message)[:: message.height // 32 | 1, :: message.width // 32 | 1]
         if some.min() == some.max():
             return None
     return partial(_rgb, message)

@@ -1,5 +1,6 @@
 """The arrays inside sensor_msgs messages, whether rclpy or rosbags made them."""
 
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -103,6 +104,23 @@ def lens_of(info: Any, rectified: bool) -> Lens:
     cx, cy = (cx - roi.x_offset + 0.5) / across - 0.5, (cy - roi.y_offset + 0.5) / down - 0.5
     camera = Camera(fx / across, fy / down, cx, cy)
     return Lens(width // across, height // down, camera, full.coefficients, full.equidistant)
+
+
+def calibration_key(info: Any) -> Hashable:
+    """Equal for two CameraInfo messages that differ in their headers alone."""
+    if info is None:
+        return None
+    roi = info.roi.x_offset, info.roi.y_offset, info.roi.width, info.roi.height
+    numbers = np.concatenate([info.d, info.k, info.r, info.p]).tobytes()
+    return (
+        info.width,
+        info.height,
+        info.binning_x,
+        info.binning_y,
+        roi,
+        info.distortion_model,
+        numbers,
+    )
 
 
 def _bytes(message: Any) -> Array:

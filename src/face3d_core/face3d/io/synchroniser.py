@@ -36,7 +36,7 @@ class Companion:
     def add(self, stamp: float, image: Any) -> None:
         self._images.append((stamp, image))
         self._stamps.append(stamp)
-        if any(abs(stamp - alone) <= self._max_skew for alone in self._alone):
+        if self.misses and any(abs(stamp - alone) <= self._max_skew for alone in self._alone):
             self.misses = 0  # it was only late, so it is worth waiting for again
 
     def least_gap(self) -> float | None:

@@ -15,6 +15,7 @@ class StaticTransforms:
 
     def __init__(self) -> None:
         self._parents: dict[str, tuple[str, Array]] = {}
+        self.revision = object()  # another one after each change
 
     def add(self, message: Any) -> None:
         """A TFMessage. What is no rigid motion is left out."""
@@ -26,6 +27,7 @@ class StaticTransforms:
         room = child in self._parents or len(self._parents) < _MOST_FRAMES
         if room and child and np.isfinite(to_parent).all():
             self._parents[child] = parent.lstrip("/"), to_parent
+            self.revision = object()
 
     def between(self, source: str, target: str) -> Array | None:
         """4x4 that takes points in `source` to `target`; None if nothing links the two."""
