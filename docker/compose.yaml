@@ -32,8 +32,8 @@ services:
       - c 89:* rmw # I2C
       - c 116:* rmw # sound
       - c 189:* rmw # USB
-      # The media controller, for Arducam on CSI. The kernel picks its number at boot.
-      - c ${FACE3D_MEDIA_MAJOR:-81}:* rmw
+      # The media controller, for Arducam on CSI. The kernel picks its number at boot; 0 is none.
+      - c ${FACE3D_MEDIA_MAJOR:-0}:* rmw
     # The host numbers its group i2c as it likes, and the image has none.
     group_add: [audio, plugdev, video, "${FACE3D_I2C_GROUP:-dialout}"]
     # Arducam's SDK reads the board's model under /sys/firmware, which Docker hides.

@@ -99,6 +99,25 @@ def test_infrared_keeps_its_resolution_and_is_resampled_to_the_depth(links, part
     assert abs(frame.intensity[front] - paint(points)[:, 0]).mean() < 3
 
 
+def test_a_right_image_is_placed_by_the_baseline_in_its_calibration():
+    kind, content = info()
+    content["p"][3] = -0.05 * LENS.fx
+    right = image(photographed(pose((-0.05, 0, 0)))[..., 0])
+    parts = {"intensity": (*right, "camera"), "intensity_info": (kind, content)}
+    assert_fits(decode([], None, {"intensity_topic": "/d435/infra2/image_rect_raw"}, **parts)[0])
+
+
+def test_a_new_calibration_or_transform_takes_effect_at_once():
+    decoder, tree = Decoder(SensorSettings()), StaticTransforms()
+    depth, depth_info = message(image(RAW.z)), message((INFO, RAW.info))
+    for place, camera in ((BESIDE, LENS), (pose(), LENS), (pose(), replace(LENS, cx=200.0))):
+        if camera == LENS:
+            tree.add(link(place))
+        parts = image(photographed(place, camera=camera), "rgb8"), info(camera=camera)
+        colour, its_info = (message((*part, "lens")) for part in parts)
+        assert_fits(decoder.decode(Capture(depth, None, depth_info, colour, None, its_info, tree)))
+
+
 def test_colour_is_the_picture_by_day_and_infrared_by_night():
     infrared = {"intensity": (*image(DOUBLED[..., 0]), "camera"), "color_info": info()}
     for colour, dimensions in ((RGB, 3), (RGB // 32, 2)):
@@ -122,6 +141,7 @@ def test_depth_that_was_moved_to_the_colour_lens_needs_no_transform():
         ([], "lens", {"color": image(np.zeros((16, 5000, 3), "u1"))}, "size limit"),
         ([], "color_frame", {"intensity": image(ALIGNED[..., 0])}, "no /tf_static links"),
         ([], "camera", {"intensity": image(RGB[..., 0]), "intensity_info": info()}, "no /tf_"),
+        ([], "right_frame", {"intensity": image(ALIGNED[..., 0])}, "pair's other image"),
         ([], "lens", {"intensity": image(RGB[:100, :, 0])}, "is 480x100"),
     ],
 )

@@ -46,6 +46,11 @@ def test_between_two_cameras_it_does_not_guess():
     assert [topic[:6] for topic in roles(sensor)] == ["/back/"] * 3
 
 
+def test_cameras_on_the_left_and_right_are_two():
+    with pytest.raises(Face3dError, match="several topics fit"):
+        choose_topics(ours("/left") | ours("/right"), SensorSettings())
+
+
 def test_another_cameras_intensity_and_calibration_are_not_borrowed():
     types = ours("/front") | {"/back/depth/image_raw": IMAGE, "/back/depth/camera_info": INFO}
     sensor = choose_topics(types, SensorSettings(depth_topic="/back/depth/image_raw"))

@@ -9,7 +9,7 @@ import numpy as np
 from face3d.face import Face
 from face3d.frame import Array, Camera, Frame
 from face3d.io.sensor import SensorSettings
-from face3d.wrong_setting import ROLLS, Correction, clear_face, correction_for
+from face3d.wrong_setting import ROLLS, UNITS, Correction, clear_face, correction_for
 
 _FIRST_PERIOD, _PERIOD, _FACE_PERIOD = 0.1, 4.0, 0.5  # seconds between looks; the first doubles
 _CHEEKS = 0.045  # metres from the nose to the edge of the patch whose exposure is judged
@@ -40,7 +40,7 @@ class Troubleshooter:
         self._proved |= any(face.name for face in faces)
         if self._may_try(frame):
             self._looked = frame.stamp
-            self._try_settings(frame)
+            self._try_settings(frame, faces)
         if self._may_judge(frame, faces):
             self._judged = frame.stamp
             self._images.append(self._fault(frame, faces[0]))
@@ -53,12 +53,13 @@ class Troubleshooter:
     def _may_judge(self, frame: Frame, faces: Sequence[Face]) -> bool:
         return bool(faces) and not 0 <= frame.stamp - self._judged < _FACE_PERIOD
 
-    def _try_settings(self, frame: Frame) -> None:
+    def _try_settings(self, frame: Frame, faces: Sequence[Face]) -> None:
         self._looks += 1
         self._has_depth |= bool(frame.depth.any())
         self._proved = clear_face(frame) is not None
-        also_roll = ROLLS[self._looks % len(ROLLS)]
-        if not self._proved and (found := correction_for(frame, self._unit, also_roll)):
+        seen = (vote.roll for vote in self._votes if vote.roll)
+        also_roll = next(seen, ROLLS[(self._looks - 1) % len(ROLLS)])
+        if not (self._proved or faces) and (found := correction_for(frame, self._unit, also_roll)):
             self._votes[found] += 1
 
     def _setting(self) -> str | None:
@@ -69,14 +70,15 @@ class Troubleshooter:
                 "no pixel has a depth from 0.05 to 30 m; uncover the camera, "
                 f"or correct sensor.unit, which is {self._sensor.unit}"
             )
-        if not self._votes:
+        if self._votes.total() < (1 if self._looks <= 2 else 2):  # in many looks, one may be chance
             return None
         ((roll, unit), _), causes, remedies = self._votes.most_common(1)[0], [], []
         if roll:
             causes.append(f"the camera is {'upside down' if roll == 180 else 'on its side'}")
             remedies.append(f"sensor.roll={(self._sensor.roll + roll) % 360}")
         if unit != self._unit:
-            causes.append(f"its depth counts in units of {unit:g} mm")
+            near = [f" or {other:g}" for other in UNITS if 0 < abs(math.log(other / unit)) < 0.3]
+            causes.append(f"its depth counts in units of {unit:g}{''.join(near)} mm")
             remedies.append(f"sensor.unit={unit:g}mm")
         return f"a face shows only if {' and '.join(causes)}; set {' and '.join(remedies)}"
 

@@ -14,6 +14,7 @@ from face3d.registration.mean_face import refine, sample_at
 from face3d.registration.size import face_size
 
 UNITS = (0.05, 0.1, 0.125, 0.2, 0.25, 0.5, 1.0, 2.0, 10.0)  # millimetres, as cameras count them
+_RARE, _DOUBT = (0.125, 0.2), 0.08  # these must fit better, by that share of a face's size
 ROLLS = (180, 90, 270)
 # Log-odds. A head that is upside down, or twice its size, stays below this.
 _CLEAR = 7.0
@@ -38,7 +39,11 @@ def correction_for(frame: Frame, unit: float, also_roll: int) -> Correction | No
     for roll in (0, also_roll):
         turned = turn_upright(frame, roll)
         # Units a quarter apart both show a face, so its size decides.
-        misfits = {other: _misfit(turned, other / unit) for other in UNITS if other != unit}
+        misfits = {
+            other: _misfit(turned, other / unit) + _DOUBT * (other in _RARE)
+            for other in UNITS
+            if other != unit
+        }
         if math.isfinite(misfits[best := min(misfits, key=misfits.__getitem__)]):
             return Correction(roll, best)
     return None

@@ -81,7 +81,7 @@ def test_a_colour_camera_names_people_but_is_believed_only_when_told(
 
     unasked = ros.start("recognizer", gallery=gallery)
     ros.health("recognizer", "only with input color")
-    assert camera.get_subscription_count() == 0
+    film(lambda: camera.get_subscription_count() == 0)  # one message shows that it is no depth
     ros.nodes.stop(unasked)
 
     recorder = ros.start("recorder", bag=tmp_path / "bag", input="color")

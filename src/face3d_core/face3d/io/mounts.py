@@ -12,7 +12,7 @@ from face3d.io import packings
 from face3d.io.lens import Lens
 from face3d.io.messages import lens_of
 from face3d.io.pictures import Mount
-from face3d.io.topic_names import on_colour_lens
+from face3d.io.topic_names import is_right_imager, on_colour_lens
 from face3d.io.transforms import StaticTransforms
 
 _SAME_PLACE = 0.0015  # metres, and radians
@@ -35,6 +35,10 @@ class Stream:
     @property
     def on_colour_lens(self) -> bool:
         return on_colour_lens(self.topic) or on_colour_lens(self.frame_id)
+
+    @property
+    def is_right(self) -> bool:
+        return is_right_imager(self.topic) or is_right_imager(self.frame_id)
 
     def to_rectified(self) -> Array:
         """4x4 from its optical frame to the axes of its pixels, which a stereo pair turns."""
@@ -70,6 +74,10 @@ def mount_of(
     if own:
         pose = image.to_rectified() @ pose @ depth.to_rectified().T
         pose[0, 3] += _baseline(image) if image.frame_id == depth.frame_id else 0.0
+    if image.is_right != depth.is_right and _is_still(pose):
+        raise Face3dError(
+            "is the stereo pair's other image, and no /tf_static says where that lies"
+        )
     lens = own or (borrowed if _is_still(pose) else None)
     if lens is None:
         raise Face3dError(f"is {size[0]}x{size[1]}, and has no CameraInfo that fits it")

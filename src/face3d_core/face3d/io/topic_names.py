@@ -31,6 +31,11 @@ def on_colour_lens(name: str) -> bool:
     return bool(words(name) & COLOUR) or "registered" in words(name)
 
 
+def is_right_imager(name: str) -> bool:
+    """Of a stereo pair, whose depth is as a rule measured on the left one's pixels."""
+    return "right" in words(name) or bool(re.search("(?i)infra(red_?)?2", name))
+
+
 def unpacked(topic: str) -> str:
     """The image topic of which `topic` may be one of image_transport's packings."""
     return _PACKING.sub("", topic)

@@ -208,8 +208,8 @@ def _rank(topic: str, key: str) -> tuple[int, ...]:
     """The rawest of one camera's topics comes first."""
     said, name = words(topic), unpacked(topic)
     moved = said & (names.REPROJECTED if key == "color_topic" else names.REPROJECTED | names.COLOUR)
-    # Depth is measured on the pixels of the left, or first, imager.
-    second = "right" in said or bool(re.search("(?i)/infra(red_)?2/|(_[1-9]|mono8)$", name))
+    second = key not in ("depth_topic", "cloud_topic") and names.is_right_imager(name)
+    second |= bool(re.search("(_[1-9]|mono8)$", name))
     side = key == "color_topic" and bool(said & {"left", "stereo"})
     order = _DEPTH_PACKINGS if key == "depth_topic" else _PACKINGS
     return bool(moved), second, side, order.index(names.packing(topic)), "rect" in said
