@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 import pytest
 
+from face3d.errors import Face3dError
 from face3d.frame import Picture
 from face3d.io import cdr, jpeg
 from face3d.io.bag import write_bag
@@ -207,6 +208,12 @@ def test_a_picture_comes_back_from_a_bag_and_from_a_recording(tmp_path, write, i
         assert np.array_equal(back.picture.pixels, pixels)
         assert back.picture.from_depth == pytest.approx(BESIDE)
         assert (back.picture.camera, back.intensity is not None) == (LENS, infrared)
+
+
+def test_a_recording_holds_infrared_through_one_lens_only(tmp_path):
+    other = replace(plain_frame(), picture=Picture(RGB[..., 0].astype(np.float32), LENS, BESIDE))
+    with pytest.raises(Face3dError, match="share one camera"):
+        write_recording(tmp_path, [plain_frame(), other])
 
 
 def test_colour_files_in_a_recording(tmp_path, caplog):

@@ -3,7 +3,7 @@ import inspect
 import sys
 import threading
 import time
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -200,13 +200,12 @@ def test_realsense_keeps_its_deadline_while_infrared_alone_flows():
     device, done = RealSense(CameraSettings(), [source.device]), threading.Event()
 
     def flow():
-        while not done.wait(0.005):
+        for _ in takewhile(lambda _: not done.wait(0.005), range(1000)):
             source.send("infrared", time.monotonic(), RAMP.astype(np.uint8))
 
     sender = threading.Thread(target=flow)
     sender.start()
-    threading.Timer(0, lambda: done.wait(5.0) or done.set()).start()
-    in_time = device.read(0.1) is None and not done.is_set()
+    in_time = device.read(0.1) is None and sender.is_alive()
     done.set()
     sender.join()
     device.close()

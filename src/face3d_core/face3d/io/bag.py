@@ -18,22 +18,12 @@ from face3d.io.codec import Decoder
 from face3d.io.files import about, parse_yaml
 from face3d.io.outputs import OUTPUTS, picture_frame, picture_pose
 from face3d.io.pairing import Capture, Pairer, stamp_of
-from face3d.io.sensor import SensorSettings
+from face3d.io.sensor import TOPIC_KEYS, SensorSettings
 from face3d.io.stream import Entry, Frames
 from face3d.io.topics import TF, NoCameraTopic, choose_topics, roles, static_transforms
 
 logger = logging.getLogger(__name__)
-_RECORDED = {
-    "preset",
-    "unit",
-    "radial",
-    "rectified",
-    "roll",
-    "axes",
-    "intensity",
-    "color",
-    "max_skew",
-}
+_RECORDED = SensorSettings.model_fields.keys() - {*TOPIC_KEYS, "input", "skip_repeats"}
 _PATIENCE = 30  # frames: a recorder may have fallen behind on one topic
 _FIRST_LINKS = 32  # messages of /tf_static, which has one for each of its publishers
 _MOST_TOLD = 5
@@ -55,9 +45,8 @@ def read_bag(path: Path, sensor: SensorSettings) -> Frames:
             raise Face3dError(f"{error}; it has {bag.describe()}") from error
         if sensor.depth_topic and not (sensor.info_topic and first(sensor.info_topic)):
             raise Face3dError(f"no CameraInfo for {sensor.depth_topic}; it has {bag.describe()}")
-    if sensor.unit == "auto" and (
-        unit := librealsense.stated_unit(types, first, sensor.depth_topic)
-    ):
+    unit = librealsense.stated_unit(types, first, sensor.depth_topic)
+    if unit and sensor.unit == "auto":
         sensor = sensor.model_copy(update={"unit": unit})
     return Frames(str(path), bag.counts[sensor.frame_topic], partial(_entries, bag, sensor, first))
 

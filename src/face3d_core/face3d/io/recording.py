@@ -126,7 +126,7 @@ def write_recording(folder: Path | str, frames: Iterable[Frame]) -> int:
         for count, frame in enumerate(frames, 1):
             images, texts = _contents(frame)
             for name, text in texts.items():
-                if name not in calibrations:
+                if text and name not in calibrations:
                     (folder / name).write_text(text)
                 if calibrations.setdefault(name, text) != text:
                     raise Face3dError("the frames of a recording must share one camera")
@@ -141,6 +141,7 @@ def _contents(frame: Frame) -> tuple[dict[str, Array], dict[str, str]]:
     texts = {INFO: calibration_text(frame.camera, frame.depth.shape)}
     if frame.intensity is not None:
         images["intensity"] = _whole(frame.intensity)
+        texts[f"intensity_{INFO}"] = ""  # the depth's holds for it
     if picture := frame.picture:
         pixels = picture.pixels
         kind = "color" if pixels.ndim == 3 else "intensity"
