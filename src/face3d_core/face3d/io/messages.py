@@ -1,13 +1,13 @@
 """The arrays inside sensor_msgs messages, whether rclpy or rosbags made them."""
 
-import struct
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
 
 from face3d.errors import Face3dError
 from face3d.frame import Array, Camera
-from face3d.io import png
+from face3d.io import packings
 from face3d.io.lens import MAX_PIXELS, Lens, check_size
 
 # encoding -> number type, channels
@@ -29,9 +29,10 @@ _FIELD_TYPES = dict(enumerate(["i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8"], 
 
 
 def image_array(message: Any) -> Array:
-    """HxW or HxWxC, from an Image or a PNG CompressedImage. It may share the message's memory."""
+    """HxW or HxWxC, from an Image or a CompressedImage. It may share the message's memory."""
+    message = packings.unzipped(message)
     if not hasattr(message, "encoding"):
-        return _decompress(message)
+        return packings.decompress(message)
     if message.encoding.lower() not in _ENCODINGS:
         raise Face3dError(
             f"encoding {message.encoding[:40]!r} is not one of {', '.join(_ENCODINGS)}"
@@ -58,18 +59,6 @@ def pixels_of(message: Any, code: str, channels: int, extra_rows: int = 0) -> Ar
         (height, width, channels), kind, data, 0, (step, pixel, kind.itemsize)
     )
     return image[..., 0] if channels == 1 else image
-
-
-def _decompress(message: Any) -> Array:
-    data = _bytes(message).tobytes()
-    if "compresseddepth" not in message.format.lower():
-        return png.decode_png(data)
-    image = png.decode_png(data[12:])
-    if not message.format.lower().startswith("32fc1"):
-        return image
-    scale, offset = struct.unpack_from("<ff", data, 4)  # image_transport stores inverse depth
-    with np.errstate(all="ignore"):
-        return np.where(image > 0, scale / (image.astype(np.float32) - offset), 0)
 
 
 def cloud_columns(message: Any) -> dict[str, Array]:
@@ -103,6 +92,7 @@ def cloud_columns(message: Any) -> dict[str, Array]:
 
 def lens_of(info: Any, rectified: bool) -> Lens:
     """The calibration of the images as published, after any region of interest and binning."""
+    rectified = rectified or not info.k[0]  # some drivers fill in P alone
     matrix = info.p if rectified and info.p[0] else info.k
     distortion = ("", ()) if rectified else (info.distortion_model, info.d)
     full = Lens.from_calibration(int(info.width), int(info.height), matrix, *distortion)
@@ -114,6 +104,23 @@ def lens_of(info: Any, rectified: bool) -> Lens:
     cx, cy = (cx - roi.x_offset + 0.5) / across - 0.5, (cy - roi.y_offset + 0.5) / down - 0.5
     camera = Camera(fx / across, fy / down, cx, cy)
     return Lens(width // across, height // down, camera, full.coefficients, full.equidistant)
+
+
+def calibration_key(info: Any) -> Hashable:
+    """Equal for two CameraInfo messages that differ in their headers alone."""
+    if info is None:
+        return None
+    roi = info.roi.x_offset, info.roi.y_offset, info.roi.width, info.roi.height
+    numbers = np.concatenate([info.d, info.k, info.r, info.p]).tobytes()
+    return (
+        info.width,
+        info.height,
+        info.binning_x,
+        info.binning_y,
+        roi,
+        info.distortion_model,
+        numbers,
+    )
 
 
 def _bytes(message: Any) -> Array:
