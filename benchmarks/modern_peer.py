@@ -13,8 +13,9 @@ _POINTS = np.array([[38.29, 51.7], [73.53, 51.5], [56.03, 71.74], [41.55, 92.37]
 
 def picture(frame: Frame) -> Array:
     """Blue first, as OpenCV has it."""
-    if frame.colour is not None:
-        return np.ascontiguousarray(frame.colour[..., ::-1])
+    if frame.colour is not None or frame.intensity is None:
+        rgb = frame.colour if frame.picture is None else frame.picture.pixels
+        return np.ascontiguousarray(rgb[..., ::-1])
     shades = np.clip(frame.intensity / np.percentile(frame.intensity, 99.5), 0, 1) ** 0.6
     return cv2.cvtColor((255 * shades).astype(np.uint8), cv2.COLOR_GRAY2BGR)
 

@@ -87,3 +87,12 @@ def test_nothing_is_said_of_a_good_camera(demo, data):
     assert cause(recorded(demo, "probe/stranger")[:20]) is None
     (room,) = read_frames(data / "empty_room")
     assert cause(replace(room, stamp=5.0 * i) for i in range(3)) is None
+
+
+@pytest.mark.parametrize(("factor", "word"), [(0.77, "short"), (1.0, None), (1.25, "long")])
+def test_a_wrong_focal_length_shows_in_the_size_of_every_face(demo, factor, word):
+    frames = [recorded(demo, f"probe/{name}")[-1] for name in ("ada", "ben", "stranger") * 2]
+    lens = frames[0].camera
+    lens = replace(lens, fx=lens.fx * factor, fy=lens.fy * factor)
+    found = cause(replace(frame, camera=lens, stamp=float(i)) for i, frame in enumerate(frames))
+    assert (found and re.search(r"focal length is probably too (\w+)", found)[1]) == word

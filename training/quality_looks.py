@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 
+import cv2
 import numpy as np
 from tqdm import trange
 
@@ -46,14 +47,37 @@ def _simulated(seed: int) -> Iterator[Sample]:
     yield from _faces(photo_session(person, seed, (rng.normal(0, 30),), mood=1.0)[0])
 
 
-def _lit_anew(photo: Sample, rng: np.random.Generator) -> Sample:
-    """A studio's even light becomes any light, and pale skin any skin."""
-    assert photo.frame.colour is not None
-    rows, columns = np.indices(photo.frame.depth.shape) * photo.pixel_size
-    waves = rng.normal(0, (18, 18, 3, 0.2), (3, 4))
-    light = sum(a * np.sin(u * columns + v * rows + phase) for u, v, phase, a in waves)
-    tones = (photo.frame.colour / 255) ** np.exp(rng.normal(0.15, 0.35))
-    colour = np.clip(255 * tones * np.exp(light)[..., None], 0, 255).astype(np.uint8)
+def _out_of_the_studio(photo: Sample, rng: np.random.Generator) -> Sample:
+    """In any light and before any backdrop, with any skin, and often with a beard or glasses."""
+    x, y, on_face, normals = spoiling.face_pixels(photo)
+
+    def soft(values: Array, metres: float) -> Array:
+        return cv2.GaussianBlur(values.astype(np.float32), (0, 0), metres / photo.pixel_size)
+
+    lamp = rng.normal((0, 0.3, 0.6), (0.6, 0.5, 0.3))
+    lit = np.maximum(normals @ lamp, 0) / np.linalg.norm(lamp)
+    shade = soft(np.where(on_face, lit, 0.5) + np.exp(rng.uniform(-2.5, 1)), 0.002) ** 0.6
+    shade *= np.exp(spoiling.blotches(photo, rng, 0.02) * rng.uniform(0, 0.2))
+    grain = np.exp(spoiling.blotches(photo, rng, 0.0015) * rng.uniform(0.05, 0.3))
+    if rng.random() < 0.35:
+        lips = (x / 0.027) ** 2 + ((y + 0.036) / rng.uniform(0.007, 0.014)) ** 2 < 1
+        edge = -0.016 - rng.uniform(0, 0.025) * np.sin(np.abs(x) * 45) ** 4 + 4 * x**2
+        beard = soft(on_face & (y < edge) & ~lips, 0.003)
+        shade *= 1 + beard * (rng.uniform(0.15, 0.8) * grain - 1)
+    if rng.random() < 0.2:
+        ring = np.abs((np.abs(x) - 0.034) / 0.028) ** 3 + np.abs((y - 0.032) / 0.018) ** 3
+        frames = np.abs(ring ** (1 / 3) - 1) < rng.uniform(0.05, 0.16)
+        shade *= 1 - rng.uniform(0.5, 0.9) * soft(frames & on_face, 0.0007)
+    sockets = np.exp(-(((np.abs(x) - 0.03) / 0.018) ** 2) - ((y - 0.036) / 0.011) ** 2)
+    shade *= 1 - 0.5 * rng.random() ** 2 * sockets * on_face
+    tones = photo.frame.colour * shade[..., None]
+    if rng.random() < 0.6:
+        backdrop = np.exp(rng.uniform(2.5, 5) + spoiling.blotches(photo, rng, 0.008) * rng.random())
+        tones += soft(~on_face, 0.002)[..., None] * (backdrop[..., None] - tones)
+    tones = (tones / np.quantile(tones[on_face], 0.9) * rng.uniform(0.6, 1)) ** np.exp(
+        rng.normal(0.15, 0.3)
+    )
+    colour = np.clip(255 * tones, 0, 255).astype(np.uint8)
     return Sample(replace(photo.frame, colour=colour), photo.pose)
 
 
@@ -65,7 +89,7 @@ def _in_other_contrast(look: Sample, rng: np.random.Generator) -> Sample:
 
 def _example(look: Sample, rng: np.random.Generator) -> tuple[Array, bool, float]:
     """The network's input, whether the face is covered, and its blur."""
-    look = _lit_anew(look, rng) if look.is_photo else _in_other_contrast(look, rng)
+    look = _out_of_the_studio(look, rng) if look.is_photo else _in_other_contrast(look, rng)
     if covered := rng.random() < 0.45:
         look = spoiling.COVERS[rng.choice(3, p=(0.45, 0.25, 0.3))](look, rng)
     blur = rng.uniform(0, 0.011) * (rng.random() < 0.4)
@@ -85,8 +109,8 @@ def _example(look: Sample, rng: np.random.Generator) -> tuple[Array, bool, float
 def part(index: int) -> dict[str, Array]:
     if not (path := WORK / f"quality_{index}.npz").exists():
         rng, seeds = np.random.default_rng(index), _FIRST_SEED + index * PEOPLE + np.arange(PEOPLE)
-        looks = [look for seed in seeds.tolist() for look in _simulated(seed)] * 6
-        looks += _london()[index % 3 :: 3] * 16
+        looks = [look for seed in seeds.tolist() for look in _simulated(seed)] * 5
+        looks += _london()[index % 3 :: 3] * 24
         chips, covered, blur = zip(*(_example(look, rng) for look in looks), strict=True)
         WORK.mkdir(parents=True, exist_ok=True)
         np.savez(path, chips=np.array(chips, np.float16), covered=covered, blur=blur)

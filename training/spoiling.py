@@ -11,34 +11,35 @@ from face3d.matching.chip import pixels_of
 from face3d.matching.quality import GRAIN
 from face3d.raster import grid_triangles, rasterise
 from face3d.registration.maps import MEAN_POINTS
+from face3d.registration.mean_face import UNROLLED
 from face3d.registration.rigid import transform
 
 Random = np.random.Generator
 Spoiler = Callable[[Sample, Random], Sample]
-_MEAN = MEAN_POINTS[::4, ::4]
+_MEAN, _NORMALS = MEAN_POINTS[::2, ::2], UNROLLED[::2, ::2, 1:].reshape(-1, 3)
 
 
 def masked(sample: Sample, rng: Random) -> Sample:
     """Plain, pleated or patterned cloth over the nose and mouth."""
-    x, y, on_face = _places(sample)
+    x, y, on_face, _ = face_pixels(sample)
     if rng.random() < 0.5:
         height, middle = rng.uniform(0.045, 0.06), rng.uniform(-0.04, -0.028)
         area = (x / rng.uniform(0.058, 0.08)) ** 2 + ((y - middle) / height) ** 2 < 1
     else:
         area = y < rng.uniform(0.008, 0.027) - rng.uniform(0, 0.4) * np.abs(x)
     pleats = 0.15 * rng.random() * np.sin(y * rng.uniform(200, 500)) * (rng.random() < 0.4)
-    print_ = _blotches(sample, rng, 0.004) * rng.uniform(0.1, 0.5) * (rng.random() < 0.25)
+    print_ = blotches(sample, rng, 0.004) * rng.uniform(0.1, 0.5) * (rng.random() < 0.25)
     return _covered(
         sample, area & on_face, np.exp(pleats + print_), _cloth(sample, rng), 0.004, rng
     )
 
 
 def in_sunglasses(sample: Sample, rng: Random) -> Sample:
-    x, y, on_face = _places(sample)
+    x, y, on_face, _ = face_pixels(sample)
     width, height, power = rng.uniform((0.025, 0.017, 2), (0.033, 0.024, 4))
     up = np.abs(y - rng.uniform(0.029, 0.036))
     lenses = np.abs((np.abs(x) - 0.034) / width) ** power + (up / height) ** power < 1
-    shine = np.exp(_blotches(sample, rng, 0.008) * rng.uniform(0, 0.5))
+    shine = np.exp(blotches(sample, rng, 0.008) * rng.uniform(0, 0.5))
     tone = rng.uniform(0.05, 0.3) ** (1 if sample.is_photo else 2)
     return _covered(sample, (lenses | (up < 0.003)) & on_face, shine, tone, 0.012, rng)
 
@@ -115,22 +116,22 @@ def _covered(
     return Sample(replace(covered.frame, depth=depth.astype(np.float32)), sample.pose)
 
 
-def _places(sample: Sample) -> tuple[Array, Array, Array]:
-    """For each pixel, x and y on the mean face, and whether it shows that face."""
+def face_pixels(sample: Sample) -> tuple[Array, Array, Array, Array]:
+    """For each pixel: x and y on the mean face, whether it shows that face, and its normal."""
     points = _MEAN.reshape(-1, 3)
     seen = transform(sample.pose, points)
-    vertices = np.column_stack([sample.frame.camera.project(seen), 1 / seen[:, 2], points[:, :2]])
-    drawn = np.zeros((*sample.frame.depth.shape, 3), np.float32)
-    rasterise(vertices.astype(np.float32), grid_triangles(*_MEAN.shape[:2]), drawn)
-    return drawn[..., 1], drawn[..., 2], drawn[..., 0] > 0
+    columns = sample.frame.camera.project(seen), 1 / seen[:, 2], points[:, :2], _NORMALS
+    drawn = np.zeros((*sample.frame.depth.shape, 6), np.float32)
+    rasterise(np.column_stack(columns).astype(np.float32), grid_triangles(*_MEAN.shape[:2]), drawn)
+    return drawn[..., 1], drawn[..., 2], drawn[..., 0] > 0, drawn[..., 3:]
 
 
 def _skin(sample: Sample) -> Array:
-    x, y, on_face = _places(sample)
+    x, y, on_face, _ = face_pixels(sample)
     return np.asarray(_image(sample)[on_face & (np.abs(x) < 0.06) & (np.abs(y) < 0.06)])
 
 
-def _blotches(sample: Sample, rng: Random, metres: float) -> Array:
+def blotches(sample: Sample, rng: Random, metres: float) -> Array:
     noise = rng.standard_normal(sample.frame.depth.shape)
     noise = cv2.GaussianBlur(noise, (0, 0), metres / sample.pixel_size)
     return np.asarray(noise / noise.std())

@@ -27,7 +27,7 @@ from face3d.pipeline import Pipeline
 from training.paths import DATA
 from training.real_faces import held_out
 
-SETS = ("kinect2", "rap3df", "rap3df_v1", "rap3df_v1_photo", "lfw", "london")
+SETS = ("kinect2", "rap3df", "rap3df_v1", "rap3df_v1_photo", "rap3df_v1_rgbd", "lfw", "london")
 _FRONTAL = math.cos(math.radians(20))
 
 

@@ -75,3 +75,9 @@ def test_commands_that_need_ros_say_so(monkeypatch, capsys):
     monkeypatch.setattr(live, "find_spec", lambda name: None)
     assert main(["record"]) == 2
     assert "needs ROS 2" in capsys.readouterr().err
+
+
+def test_doctor_fails_without_the_default_network(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("FACE3D_MODELS", str(tmp_path))
+    assert main(["doctor"]) == 2
+    assert "FAIL  the face embedding mbf is not installed" in capsys.readouterr().out

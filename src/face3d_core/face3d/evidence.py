@@ -9,7 +9,6 @@ from dataclasses import replace
 from face3d.decision import DecisionSettings, Verdict, decide
 from face3d.face import Candidate, Status
 from face3d.frame import Sample
-from face3d.matching.quality import hindrance
 
 _LOOKS = 5  # that one check takes in
 _NEW_SHARE = 0.6  # of a score that comes from the latest check
@@ -68,7 +67,9 @@ class Evidence:
         self._comparable, self._judged = True, self._asked
         self.candidates = sorted(latest, key=lambda candidate: -candidate.score)
 
-    def judge(self, people: int, settings: DecisionSettings) -> Verdict:
+    def judge(
+        self, people: int, settings: DecisionSettings, hindrance: Callable[[Sample], str | None]
+    ) -> Verdict:
         """The status of a face that may be named. It sets `name`."""
         if self.candidates is None:
             return Verdict(Status.UNCERTAIN, "the face has not been checked yet")

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from enum import StrEnum
 
+from face3d.matching.pictured import clearest
 from face3d.matching.quality import Flaw, flaw_of
 from face3d.sighting import Sighting
 
@@ -53,7 +54,7 @@ def obstacle(sightings: Sequence[Sighting]) -> Hint | None:
         return Hint.CLOSER
     if first.photo is None and first.sample.pose[2, 3] < _NEAREST:
         return Hint.FURTHER
-    if flaw := flaw_of(first.sample):
+    if flaw := flaw_of(clearest(first.sample)):
         return Hint(flaw)
     whole = first.coverage > (0.7 if first.photo is None else _IN_THE_PHOTO)
     return None if whole and first.nameable else Hint.HIDDEN

@@ -14,6 +14,7 @@ from face3d.gallery.store import GalleryChanged
 from face3d.matching.embedding_settings import EmbeddingSettings
 from face3d.matching.fused import Fused
 from face3d.matching.grouping import merged
+from face3d.matching.pictured import BESIDE, clearest, storable
 from face3d.matching.quality import poorness
 from face3d.pipeline import Pipeline
 from face3d.registration.rigid import view_angles
@@ -37,7 +38,7 @@ class Judge:
 
     def fits(self, samples: Sequence[Sample], name: str | None = None) -> list[Candidate]:
         """Who these samples from one kind of camera may be; or how well they fit `name`."""
-        poor = min(map(poorness, samples))
+        poor = min(poorness(clearest(sample)) for sample in samples)
         return self.pipeline.ranked(
             lambda people: self.method.match_all(samples, people), poor, name
         )
@@ -62,7 +63,9 @@ def store(
     """
     name, gallery = clean_name(name), judge.pipeline.gallery
     kinds = [kind for kind in by_kind(samples) if kind]
-    if len(kinds) > 1 and judge.method.agreement(kinds[0], kinds[1:])[0] < _AGREES:
+    # A picture that was taken beside the depth needs no proof that it shows the same face.
+    apart = len(kinds) > 1 and not any(photo.frame.label.endswith(BESIDE) for photo in kinds[1])
+    if apart and judge.method.agreement(kinds[0], kinds[1:])[0] < _AGREES:
         raise Face3dError("the photos and the depth frames may not show the same person")
     for _ in range(_TRIES):
         revision, known = gallery.revision, gallery.resolve(name)
@@ -75,7 +78,7 @@ def store(
         for kind in () if force else kinds:
             _refuse_another_name(judge, kind, known)
         try:
-            gallery.add(name, samples, replace, expect_revision=revision)
+            gallery.add(name, storable(samples), replace, expect_revision=revision)
         except GalleryChanged:
             continue
         if differs and replace:

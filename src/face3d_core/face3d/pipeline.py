@@ -15,7 +15,7 @@ from face3d.frame import Frame, Sample
 from face3d.gallery.store import Gallery
 from face3d.matching.methods import make_finder, make_matcher
 from face3d.matching.people import People, PersonGone
-from face3d.matching.quality import POOR, poorness
+from face3d.matching.quality import POOR, hindrance, poorness
 from face3d.memory import trim_heap
 from face3d.registration.mean_face import face_box
 from face3d.registration.rigid import make_pose
@@ -76,9 +76,8 @@ class Pipeline:
 
     def match(self, looks: Sequence[Sample], name: str | None = None) -> list[Candidate]:
         """Who these looks at one face may be, best first; or how well they fit `name`."""
-        return self.ranked(
-            lambda people: self.matcher.match(looks, people), poorness(looks[-1]), name
-        )
+        poor = poorness(self.matcher.picture(looks[-1]))
+        return self.ranked(lambda people: self.matcher.match(looks, people), poor, name)
 
     def ranked(
         self, score: Callable[[People], list[Candidate]], poor: float, name: str | None = None
@@ -99,6 +98,9 @@ class Pipeline:
 
     def compare(self, sample: Sample, name: str) -> Candidate | None:
         return next(iter(self.match([sample], name)), None)
+
+    def hindrance(self, look: Sample) -> str | None:
+        return hindrance(self.matcher.picture(look))
 
     def warm_up(self) -> None:
         """Load and compile all that a face will need, so that the first one is not kept waiting."""
@@ -136,7 +138,7 @@ class Pipeline:
         elif not track.sighting.nameable:
             verdict = Verdict(Status.UNCERTAIN, _NO_HOLLOWS if relief.solid else _TOO_LITTLE_DEPTH)
         else:
-            verdict = evidence.judge(len(self._stamps), settings)
+            verdict = evidence.judge(len(self._stamps), settings, self.hindrance)
         return Face(
             track=track.id,
             status=verdict.status,

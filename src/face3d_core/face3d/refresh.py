@@ -12,7 +12,7 @@ from face3d.frame import Sample
 from face3d.gallery.store import Gallery
 from face3d.identity import Judge, turned_away
 from face3d.matching.people import People
-from face3d.matching.quality import hindrance
+from face3d.matching.pictured import storable
 from face3d.pipeline import Pipeline
 
 logger = logging.getLogger(__name__)
@@ -52,11 +52,11 @@ class Refresher:
             < self._period
         ):
             return
-        if hindrance(face.sample) or not self._is_beyond_doubt(face, name):
+        if self._pipeline.hindrance(face.sample) or not self._is_beyond_doubt(face, name):
             return
-        sample = Sample(replace(face.sample.frame, label=LABEL), face.sample.pose)
-        gallery.add(name, [sample], expect_revision=revision)
-        for old in [s for s in stored if s.label == LABEL][: 1 - _MOST]:
+        samples = [Sample(replace(s.frame, label=LABEL), s.pose) for s in storable([face.sample])]
+        gallery.add(name, samples, expect_revision=revision)
+        for old in [s for s in stored if s.label == LABEL][: len(samples) - _MOST]:
             gallery.remove_sample(old.id)
 
     def _is_beyond_doubt(self, face: Face, name: str) -> bool:

@@ -9,9 +9,12 @@ import numpy as np
 from face3d.face import Face
 from face3d.frame import Array, Camera, Frame
 from face3d.io.sensor import SensorSettings
+from face3d.registration.size import face_size
 from face3d.wrong_setting import ROLLS, UNITS, Correction, clear_face, correction_for
 
 _FIRST_PERIOD, _PERIOD, _FACE_PERIOD = 0.1, 4.0, 0.5  # seconds between looks; the first doubles
+_FEWEST_SIZES, _MOST_SIZES, _USUAL_SIZES = 4, 12, (0.88, 1.2)  # tracks; against the mean face
+_FRONTAL = 0.85  # the cosine of the widest view from which a size is taken
 _CHEEKS = 0.045  # metres from the nose to the edge of the patch whose exposure is judged
 _CLIPPED, _BLACK = 0.3, 12  # share of that patch at the brightest level; its mean of 255
 
@@ -28,6 +31,7 @@ class Troubleshooter:
         self._looks, self._looked, self._judged = 0, -math.inf, -math.inf
         self._votes: Counter[Correction] = Counter()
         self._images: deque[str | None] = deque(maxlen=5)  # the faults of the last looks at a face
+        self._sizes: dict[int, float] = {}  # of the last faces, by track
         self.cause: str | None = None  # that of an image stands until the next face is seen
 
     def is_due(self, frame: Frame, faces: Sequence[Face]) -> bool:
@@ -44,7 +48,10 @@ class Troubleshooter:
         if self._may_judge(frame, faces):
             self._judged = frame.stamp
             self._images.append(self._fault(frame, faces[0]))
-        self.cause = self._setting() or self._image()
+            if faces[0].verified and faces[0].sample.view[2] > _FRONTAL:
+                self._sizes[faces[0].track] = face_size(faces[0].sample)
+                self._sizes = dict([*self._sizes.items()][-_MOST_SIZES:])
+        self.cause = self._setting() or self._image() or self._scale()
 
     def _may_try(self, frame: Frame) -> bool:
         period = min(_FIRST_PERIOD * 2 ** min(self._looks, 9), _PERIOD)
@@ -85,6 +92,17 @@ class Troubleshooter:
     def _image(self) -> str | None:
         fault, count = next(iter(Counter(self._images).most_common(1)), (None, 0))
         return fault if 2 * count > len(self._images) else None
+
+    def _scale(self) -> str | None:
+        if len(self._sizes) < _FEWEST_SIZES:
+            return None
+        size = float(np.median([*self._sizes.values()]))
+        if _USUAL_SIZES[0] < size < _USUAL_SIZES[1]:
+            return None
+        return (
+            f"everyone's face measures {size:.0%} of the usual size, so the stated focal length is "
+            f"probably too {'long' if size < 1 else 'short'}; calibrate the camera"
+        )
 
     def _fault(self, frame: Frame, face: Face) -> str | None:
         """What is wrong with the images of this face, unless one of them is good."""

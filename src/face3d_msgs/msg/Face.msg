@@ -1,8 +1,8 @@
 # One face in one frame.
 
 string RECOGNIZED="recognized"
-string UNCERTAIN="uncertain"  # several people fit, or there is too little evidence yet
-string UNKNOWN="unknown"
+string UNCERTAIN="uncertain"  # several people fit, or the look is too far, turned or poor to tell
+string UNKNOWN="unknown"      # a good look fits nobody
 string FAKE="fake"            # a print or a screen
 
 uint32 track                  # the same for as long as the face is followed

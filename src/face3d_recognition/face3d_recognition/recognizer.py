@@ -12,6 +12,7 @@ from face3d.errors import Face3dError
 from face3d.face import Face
 from face3d.frame import Frame
 from face3d.gallery.store import Gallery
+from face3d.matching.fused_network import missing_network
 from face3d.memory import share_one_heap
 from face3d.pipeline import Pipeline
 from face3d.refresh import Refresher
@@ -74,6 +75,7 @@ class Recognizer(Face3dNode):
         self._input = FrameInput(self, config.sensor)
         self._rate, self._people = Rate(), len(gallery.names())
         self._latencies: list[float] = []
+        self._lack = missing_network(config.embedding) if config.method == "fused" else None
         in_force = String(data=settings_yaml(dotted(config)))
         self.publisher(String, "face3d/settings", LATCHED).publish(in_force)
         Services(self, gallery, self._enrolment)
@@ -151,7 +153,9 @@ class Recognizer(Face3dNode):
         }
         problem = self._input.problem()
         if values["rate_hz"]:
-            return Health("recognising", values, warning=problem or self._trouble.cause)
+            return Health(
+                "recognising", values, warning=problem or self._trouble.cause or self._lack
+            )
         return Health("waiting for frames", values, error=problem)
 
 

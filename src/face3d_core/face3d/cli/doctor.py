@@ -31,7 +31,7 @@ def run(args: argparse.Namespace) -> None:
     sections = {
         "ROS": _ros(root),
         "Gallery": _gallery(config),
-        "Models": _models(),
+        "Models": _models(config),
         "Host": _host(root, bool(cameras)),
         **{f"Camera: {name}": camera_findings(name, root) for name in cameras},
         "Speed": speed_findings(config),
@@ -85,15 +85,18 @@ def _gallery(config: Config) -> Iterator[Finding]:
     yield check(free >= 100, f"its disk has {free} MB free", f"its disk has only {free} MB free")
 
 
-def _models() -> Iterator[Finding]:
+def _models(config: Config) -> Iterator[Finding]:
     from face3d import models
+    from face3d.matching.fused_network import missing_network
 
-    for model in (model for model in models.CATALOGUE if model.group == "dlib"):
+    if config.method == "fused" and (warning := missing_network(config.embedding)):
+        yield Finding("FAIL", warning)
+    for model in (model for model in models.CATALOGUE if model.group in ("mbf", "dlib")):
         if path := models.find_model(model.name):
             remedy = f"{path} is damaged: run `face3d models fetch`"
             yield check(models.is_intact(model, path), str(path), remedy)
-        else:
-            yield Finding("note", f"no {model.name}, so fewer are named: `face3d models fetch`")
+        elif model.group == "dlib":
+            yield Finding("note", f"the first thesis needs {model.name}: `face3d models fetch`")
     if missing := [n for n in (models.YUNET, models.HEAD_MODEL) if not models.find_model(n)]:
         yield Finding("note", f"photos need {' and '.join(missing)}: `face3d models fetch photos`")
 

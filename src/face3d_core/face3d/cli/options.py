@@ -68,7 +68,9 @@ def add_settings(
 
 def add_identity_checks(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--replace", action="store_true", help="drop the name's earlier samples")
-    parser.add_argument("--force", action="store_true", help="even if the face has another name")
+    parser.add_argument(
+        "--force", action="store_true", help="even if the face has another name, or is a new look"
+    )
 
 
 def overrides_from(args: argparse.Namespace) -> dict[str, Any]:

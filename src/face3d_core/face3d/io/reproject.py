@@ -1,4 +1,4 @@
-"""Resamples an infrared picture onto the pixels of the depth that it was taken beside."""
+"""Resamples a picture onto the pixels of the depth that it was taken beside."""
 
 import cv2
 import numpy as np
@@ -10,11 +10,11 @@ _USUAL_DEPTH = 1.0  # metres, until a pixel has one
 
 
 def onto_depth(frame: Frame, picture: Picture) -> Array:
-    """HxW float32, and 0 where the picture does not reach."""
+    """Of the picture's own type and channels, and 0 where the picture does not reach."""
     pixels, (fx, fy, cx, cy) = picture.pixels, picture.camera.intrinsics
     finer = round(fx / frame.camera.fx)
-    if 1 < finer < min(pixels.shape):  # plain sampling would alias it
-        height, width = (side // finer for side in pixels.shape)
+    if 1 < finer < min(pixels.shape[:2]):  # plain sampling would alias it
+        height, width = (side // finer for side in pixels.shape[:2])
         whole = pixels[: height * finer, : width * finer]
         pixels = cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA)
         fx, fy, cx, cy = fx / finer, fy / finer, (cx + 0.5) / finer - 0.5, (cy + 0.5) / finer - 0.5

@@ -18,6 +18,7 @@ from face3d.matching.fused_network import load_network
 from face3d.matching.grouping import merged
 from face3d.matching.matcher import Template
 from face3d.matching.people import People
+from face3d.matching.pictured import clearest
 from face3d.matching.signature import Signer
 from face3d.registration.agreement import Agreement
 from face3d.registration.pairwise import Prepared, register_samples
@@ -38,6 +39,9 @@ class Fused:
         for name in ("mean_face.npz", "descriptor.onnx", "landmarks.onnx"):
             digest.update((weights.FOLDER / name).read_bytes())
         self.key = f"fused-{_VERSION}-{digest.hexdigest()[:16]}"
+
+    def picture(self, look: Sample) -> Sample:
+        return clearest(look)
 
     def template(self, samples: Sequence[Sample]) -> Template:
         """A signature for each kind of camera, and for each look that is unlike the others."""

@@ -20,6 +20,9 @@ class Matcher(Protocol):
 
     key: str  # changes with the method, its weights and any setting that shapes a template
 
+    def picture(self, look: Sample) -> Sample:
+        """The look whose picture it goes by: `look` itself, or one from a second lens."""
+
     def template(self, samples: Sequence[Sample]) -> Template:
         """Describe one person."""
 

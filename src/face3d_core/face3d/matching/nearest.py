@@ -44,6 +44,9 @@ class NearestNeighbour(ABC):
         """Only the newest look counts, as in the theses; the pipeline blends checks over time."""
         return self.embed(looks[-1])
 
+    def picture(self, look: Sample) -> Sample:
+        return look
+
     def template(self, samples: Sequence[Sample]) -> Template:
         places = chosen_places(samples)
         embeddings = np.array([self.embed(samples[place]) for place in places], np.float32)

@@ -61,6 +61,9 @@ class RegistrationMethod(ABC):
     def search(self, probe: Look, templates: Mapping[str, Template]) -> dict[str, list[Trial]]:
         """For each person, the comparisons with `probe` that had enough overlap."""
 
+    def picture(self, look: Sample) -> Sample:
+        return look
+
     def template(self, samples: Sequence[Sample]) -> Template:
         """Someone's photos are used only if they have no measured face."""
         places = chosen_places(samples)

@@ -13,6 +13,7 @@ import numpy as np
 from face3d.frame import Array, Sample
 from face3d.matching.appearance import appearance, shape_descriptor, unit
 from face3d.matching.embedder import Embedder
+from face3d.matching.pictured import clearest
 from face3d.matching.portrait import portrait
 from face3d.matching.quality import poorness
 from face3d.registration.maps import SHADE
@@ -43,16 +44,19 @@ class Signer:
     def __call__(self, samples: Sequence[Sample], quick: bool = False) -> Array:
         """Of looks that are all photos, or all measured. `quick` spares the mirror images."""
         vector = np.zeros(self.width, np.float32)
-        vector[COLOUR] = samples[0].is_photo
-        vector[POORNESS] = np.mean([poorness(sample) for sample in samples])
-        vector[PIXEL] = np.mean([sample.pixel_size for sample in samples])
+        pictures = [clearest(sample) for sample in samples]
+        vector[COLOUR] = round(np.mean([picture.is_photo for picture in pictures]))
+        vector[POORNESS] = np.mean([poorness(picture) for picture in pictures])
+        vector[PIXEL] = np.mean([picture.pixel_size for picture in pictures])
         vector[VIEWS] = _most_varied(np.array([_folded_view(sample) for sample in samples])).ravel()
         if not samples[0].is_photo:  # whose depth is only a model's
             _describe_depth(samples, vector)
         # The network's errors differ between a chip and its mirror image.
         both = len(samples) <= _FEW and not quick
         sides = [(1, -1) if both else ((-1) ** i,) for i in range(len(samples))]
-        if rows := [row for each in zip(samples, sides, strict=True) for row in self._embed(*each)]:
+        if rows := [
+            row for each in zip(pictures, sides, strict=True) for row in self._embed(*each)
+        ]:
             # An embedding is longer the clearer its face is, so a plain mean leans on those.
             vector[STRENGTH] = np.linalg.norm(rows, axis=1).mean()
             vector[EMBEDDING], vector[HAS_EMBEDDING] = np.mean(rows, axis=0) / vector[STRENGTH], 1

@@ -8,6 +8,7 @@ import numpy as np
 
 from face3d.face import Face, Status
 from face3d.frame import Array, Frame
+from face3d.io.reproject import onto_depth
 
 STATUS_COLOURS = {
     Status.RECOGNIZED: (90, 200, 60),
@@ -49,6 +50,9 @@ def picture_of(frame: Frame, subject: Frame) -> Array:
     """The frame's colours, or else greys that are exposed for `subject`."""
     if frame.colour is not None:
         return np.asarray(cv2.cvtColor(frame.colour, cv2.COLOR_RGB2BGR))
+    picture = frame.picture if frame.intensity is None and frame.depth.size else None
+    if picture is not None and picture.pixels.ndim == 3:
+        return np.asarray(cv2.cvtColor(onto_depth(frame, picture), cv2.COLOR_RGB2BGR))
     return np.asarray(cv2.cvtColor(_grey(frame, subject), cv2.COLOR_GRAY2BGR))
 
 
