@@ -2,7 +2,7 @@
 SHELL := bash
 IN_ENV := . .venv/env.sh &&
 
-.PHONY: build demo test lint bench lock clean
+.PHONY: build demo test test-arm lint bench lock clean
 
 build:
 	@scripts/build.sh
@@ -12,6 +12,9 @@ demo: build
 
 test: build
 	$(IN_ENV) scripts/test.sh $(ARGS)
+
+test-arm: build
+	$(IN_ENV) scripts/test_arm.sh $(ARGS)
 
 lint: build
 	$(IN_ENV) scripts/lint.sh
