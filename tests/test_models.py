@@ -4,6 +4,7 @@ import pytest
 
 from face3d import models
 from face3d.errors import Face3dError
+from face3d.files import write_atomically
 
 CONTENT = b"weights"
 
@@ -19,7 +20,7 @@ def test_the_data_folder_comes_before_an_installed_copy(monkeypatch):
     monkeypatch.delenv("FACE3D_MODELS", raising=False)
     assert "face_recognition_models" in models.find_model(models.DLIB_LANDMARKS).parts
     own = models.models_folder() / models.DLIB_LANDMARKS
-    models.write_atomically(own, [CONTENT])
+    write_atomically(own, [CONTENT])
     assert models.find_model(models.DLIB_LANDMARKS) == own
 
 
@@ -34,5 +35,5 @@ def test_the_environment_may_hold_yunets_other_export(tmp_path, monkeypatch):
     monkeypatch.delenv("FACE3D_MODELS", raising=False)
     monkeypatch.setattr(sys, "prefix", str(tmp_path))
     path = tmp_path / "share" / "face3d" / "models" / "yunet_n_dynamic.onnx"
-    models.write_atomically(path, [CONTENT])
+    write_atomically(path, [CONTENT])
     assert models.require_model(models.YUNET) == path

@@ -8,6 +8,7 @@ from face3d import models
 from face3d.cli import models as command
 from face3d.errors import Face3dError
 from face3d.fetching.download import fetch
+from face3d.files import write_atomically
 
 CONTENT = b"weights " * 30_000
 
@@ -38,7 +39,7 @@ def test_fetch_unpacks_and_checks(folder, server, name, pack):
     ids=["missing", "altered", "oversized", "cut", "portal"],
 )
 def test_a_bad_download_leaves_the_old_file(folder, server, served, cause):
-    models.write_atomically(folder / "m.dat", [b"old"])
+    write_atomically(folder / "m.dat", [b"old"])
     if served is not None:
         (server.root / "m.dat.bz2").write_bytes(served)
     with pytest.raises(Face3dError, match=cause):

@@ -3,8 +3,7 @@
 import hashlib
 import os
 import sys
-import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -167,18 +166,6 @@ def is_intact(model: Model, path: Path) -> bool:
             with path.open("rb") as file:
                 return hashlib.file_digest(file, "sha256").hexdigest() == each.sha256
     return False
-
-
-def write_atomically(path: Path, chunks: Iterable[bytes]) -> None:
-    """A reader in another process sees the old file or the whole new one."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".partial-") as folder:
-        partial = Path(folder) / path.name
-        with partial.open("wb") as file:
-            file.writelines(chunks)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
 
 
 def _folders() -> Iterator[Path]:

@@ -12,7 +12,8 @@ from pathlib import Path
 from urllib.request import Request, urlopen
 
 from face3d.errors import Face3dError
-from face3d.models import Model, models_folder, write_atomically
+from face3d.files import write_atomically
+from face3d.models import Model, models_folder
 
 Progress = Callable[[int], object]
 

@@ -12,9 +12,10 @@ import numpy as np
 
 from face3d import weights
 from face3d.fetching.download import Progress, checked, opened
+from face3d.files import write_atomically
 from face3d.frame import Array
 from face3d.io.obj import obj_triangles, obj_vertices
-from face3d.models import Model, models_folder, write_atomically
+from face3d.models import Model, models_folder
 
 MESH, INDICES = "generic_neutral_mesh.obj", "vertex_indices.json"
 _TOLERANCE = 0.1  # mm in a fingerprint: a few numbers may be rounded the other way
