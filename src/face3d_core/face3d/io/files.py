@@ -2,13 +2,13 @@
 
 import os
 import re
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from face3d.errors import Face3dError
+from face3d.files import atomic_write
 
 MAX_YAML_BYTES = 1 << 20
 
@@ -73,11 +73,5 @@ def replacing(path: Path) -> Iterator[Path]:
     with about(path):
         if path.exists() and not path.is_file():
             raise Face3dError("is not a plain file")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        handle, name = tempfile.mkstemp(dir=path.parent, prefix=".face3d-", suffix=path.suffix)
-        os.close(handle)
-        try:
-            yield Path(name)
-            Path(name).replace(path)
-        finally:
-            Path(name).unlink(missing_ok=True)
+        with atomic_write(path) as scratch:
+            yield scratch
