@@ -1,6 +1,9 @@
-"""Keeps glibc from holding on to memory that is free. Other C libraries are left as they are."""
+"""Gives back memory that is no longer used. Other C libraries than glibc keep their heaps."""
 
 import ctypes
+import mmap
+from contextlib import suppress
+from pathlib import Path
 
 _M_ARENA_MAX = -8
 
@@ -15,3 +18,14 @@ def share_one_heap() -> None:
     """Or each thread keeps the most that it ever needed. Call it before threads start."""
     if set_option := getattr(ctypes.CDLL(None), "mallopt", None):
         set_option(_M_ARENA_MAX, 1)
+
+
+def release_code(library: str) -> None:
+    """Unmap what a library's code has touched so far. Linux maps again whatever runs later."""
+    with suppress(OSError):
+        for line in Path("/proc/self/maps").read_text(errors="replace").splitlines():
+            span, rights, *_ = line.split()
+            if rights == "r-xp" and line.endswith(f"/{library}"):
+                start, end = (int(address, 16) for address in span.split("-"))
+                pages = ctypes.c_void_p(start), ctypes.c_size_t(end - start)
+                ctypes.CDLL(None).madvise(*pages, mmap.MADV_DONTNEED)
