@@ -24,6 +24,7 @@ setup(
         "console_scripts": [
             f"demo = {NAME}.demo:main",
             f"demo_director = {NAME}.demo_director:main",
+            f"viewer = {NAME}.viewer:main",
         ]
     },
 )

@@ -1,12 +1,12 @@
-"""What the launch files share. It needs launch and launch_ros."""
+"""What the launch files share. It runs on `ros2`'s Python, which lacks our dependencies."""
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
-from launch_ros.actions import Node
+from launch.actions import DeclareLaunchArgument, GroupAction, OpaqueFunction
 
+from face3d_bringup.crew import Crew, Member
 from face3d_bringup.processes import package_of
 from launch import LaunchDescription
 
@@ -40,22 +40,29 @@ ARGUMENTS = {
     "template": "The greeting; {name} stands for the name.",
     "unverified": "true lets a colour camera's faces raise events, be greeted and enrol.",
 }
-_BAD_INPUT = 2
 
 
 def describe(
-    actions: Callable[[dict[str, str]], list[Any]], **defaults: str | None
+    actions: Callable[[dict[str, str]], list[Member]], **defaults: str | None
 ) -> LaunchDescription:
     """Declare these arguments, and give their values to `actions`. None makes one required."""
 
     def start(context: Any) -> list[Any]:
-        return actions({name: context.launch_configurations[name] for name in defaults})
+        crew = Crew()
+        try:
+            members = actions({name: context.launch_configurations[name] for name in defaults})
+        except Exception as error:  # noqa: BLE001 (launch would shut everything down for it)
+            return crew.stop(str(error))
+        for member in members:
+            member.crew = crew
+        return members
 
     declared = [
         DeclareLaunchArgument(name, default_value=default, description=ARGUMENTS[name])
         for name, default in defaults.items()
     ]
-    return LaunchDescription([*declared, OpaqueFunction(function=start)])
+    # In a scope, or our defaults would become those of the including file's own arguments.
+    return LaunchDescription([GroupAction([*declared, OpaqueFunction(function=start)])])
 
 
 def node(
@@ -65,29 +72,19 @@ def node(
     fixed: Mapping[str, Any] | None = None,
     files: Sequence[Path] = (),
     once: bool = False,
-) -> Node:
-    """A node whose parameters are those in `files`, the `passed` arguments and the `fixed` values.
-
-    It is respawned, unless its input is bad or it runs `once`: then the launch ends with it.
-    """
+) -> Member:
+    """A node whose parameters are those in `files`, the `passed` arguments and `fixed`."""
     values = {name: given[name] for name in (*passed, "network")} | dict(fixed or {})
     if given.get("params_file"):
         files = [*files, Path(given["params_file"]).expanduser().resolve(strict=True)]
-
-    def on_exit(event: Any, context: Any) -> Any:
-        over = (once or event.returncode == _BAD_INPUT) and not context.is_shutdown
-        return Shutdown(reason=f"{executable} ended") if over else None
-
-    return Node(
+    return Member(
+        executable,
+        once,
         package=package_of(executable),
-        executable=executable,
         namespace=given["namespace"] or None,
         parameters=[*files, {name: value for name, value in values.items() if value != ""}],
         output="screen",
         additional_env={"PYTHONUNBUFFERED": "1"},
-        respawn=not once,
-        respawn_delay=2.0,
-        on_exit=on_exit,
     )
 
 

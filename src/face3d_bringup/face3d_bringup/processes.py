@@ -19,8 +19,9 @@ _PR_SET_PDEATHSIG = 1
 
 
 def package_of(node: str) -> str:
-    others = {"tof_driver": "face3d_driver", "demo_director": "face3d_bringup"}
-    return others.get(node, "face3d_recognition")
+    if node in ("demo_director", "viewer"):
+        return "face3d_bringup"
+    return "face3d_driver" if node == "tof_driver" else "face3d_recognition"
 
 
 def config_file(name: str) -> Path:

@@ -1,6 +1,9 @@
+import re
 import shutil
 import signal
+import subprocess
 from dataclasses import replace
+from pathlib import Path
 
 import psutil
 import pytest
@@ -12,7 +15,7 @@ from face3d.io.bag import write_bag
 from face3d.io.sources import read_frames
 from face3d.pipeline import Pipeline
 from face3d_msgs.msg import RecognitionResult
-from face3d_msgs.srv import RemovePerson
+from face3d_msgs.srv import ListPeople, RemovePerson
 from tests.people import enrol
 from tests.photo_files import photos
 from tests.ros.rig import PATIENCE, names, nanoseconds, values
@@ -21,11 +24,46 @@ pytest.importorskip("launch_ros", reason="launch_ros has no wheel; it comes with
 pytestmark = pytest.mark.skipif(not shutil.which("ros2"), reason="there is no ros2 command")
 
 
+ROBOT = """
+from launch import LaunchDescription
+from launch.actions import DeclareLaunchArgument, ExecuteProcess, IncludeLaunchDescription, LogInfo
+from launch.substitutions import LaunchConfiguration
+from ament_index_python import get_package_share_path
+
+def generate_launch_description():
+    file = get_package_share_path("face3d_bringup") / "launch" / "{file}.launch.py"
+    return LaunchDescription([
+        ExecuteProcess(cmd=["sleep", "600"]),  # the base controller
+        IncludeLaunchDescription(str(file), launch_arguments={arguments!r}),
+        DeclareLaunchArgument("method", default_value="the robot's own"),
+        LogInfo(msg=["method: ", LaunchConfiguration("method")]),
+    ])
+"""
+# The launch file, its arguments, and the cause that it must give.
+REFUSED = {
+    "gallery": ("face3d", {"gallery": "junk", "camera": "recording"}, "not a face3d gallery"),
+    "config": ("face3d", {"config": "junk"}, "key: value"),
+    "camera": ("face3d", {"camera": "kodak"}, "not 'kodak'"),
+    "switch": ("face3d", {"recognizer": "perhaps"}, "true or false"),
+    "params_file": ("face3d", {"params_file": "absent.yaml"}, "absent.yaml"),
+    "namespace": ("face3d", {"namespace": "front door"}, "cannot start"),
+    "replay": ("replay", {"bag": "absent"}, "absent"),
+    "record": ("record", {"bag": ".", "rosbag2": "false"}, "recorder ended with code 2"),
+    "view": ("view", {"network": "world"}, "local or subnet"),
+}
+
+
+@pytest.fixture(params=REFUSED)
+def refused(request, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "junk").write_text("neither a gallery nor a config " * 99)
+    return REFUSED[request.param]
+
+
 def launch(ros, file, **arguments):
     given = [f"{name}:={value}" for name, value in arguments.items()]
-    return ros.spawn(
-        "ros2", "launch", "--noninteractive", "face3d_bringup", f"{file}.launch.py", *given
-    )
+    which = [file] if isinstance(file, Path) else ["face3d_bringup", f"{file}.launch.py"]
+    return ros.spawn("ros2", "launch", "--noninteractive", *which, *given)
 
 
 def interrupt(process):
@@ -87,11 +125,43 @@ def test_a_colour_bag_is_replayed_and_greeted_when_that_is_asked_for(ros, head_m
         interrupt(robot)
 
 
-def test_bad_input_ends_the_launch_with_its_cause(ros, tmp_path):
-    robot = launch(ros, "face3d", camera="kodak", gallery=tmp_path / "gallery.db")
-    assert "not 'kodak'" in robot.communicate(timeout=PATIENCE)[0]
+def test_bad_input_ends_a_launch_of_its_own_with_its_cause_and_a_failure(ros, refused):
+    file, arguments, cause = refused
+    alone = launch(ros, file, **arguments)
+    assert cause in alone.communicate(timeout=PATIENCE)[0]
+    assert alone.returncode == 1
+
+
+def test_bad_input_stops_only_face3d_in_a_robots_launch(ros, refused, tmp_path):
+    file, arguments, cause = refused
+    text = ROBOT.format(file=file, arguments=list(arguments.items()))
+    (tmp_path / "robot.launch.py").write_text(text)
+    robot, said = launch(ros, tmp_path / "robot.launch.py"), ""
+    while not all(part in said for part in (cause, "nodes are stopped", "sleep-1]: process start")):
+        line = robot.stdout.readline()
+        assert line, said
+        said += line
+    assert "method: the robot's own" in said
+    parent = psutil.Process(robot.pid)
+    ros.wait(lambda: len(parent.children()) <= 1, "face3d's nodes to stop")
+    with pytest.raises(subprocess.TimeoutExpired):
+        robot.wait(3)  # longer than a respawn takes
+    assert [child.name() for child in parent.children()] == ["sleep"]
+    robot.send_signal(signal.SIGINT)
+    assert robot.wait(PATIENCE) == 0
+
+
+def test_the_docs_way_to_include_it_keeps_the_robots_config_out(ros, gallery, tmp_path):
+    page = (Path(__file__).parents[3] / "docs/ros.md").read_text(encoding="utf-8")
+    (example,) = re.findall(r"```python\n(from launch .*?)```", page, re.DOTALL)
+    (tmp_path / "robot.launch.py").write_text(example)
+    (tmp_path / "robot.yaml").write_text("wheel_radius: 0.1")
+    robot = launch(ros, tmp_path / "robot.launch.py", config=tmp_path / "robot.yaml", faces=gallery)
+    assert list(ros.call(ListPeople, "face3d/list_people").names) == ["ada", "ben"]
+    interrupt(robot)
 
 
 def test_the_demo_launch_ends_by_itself(ros):
-    output, _ = launch(ros, "demo").communicate(timeout=600)
-    assert "greeted once each" in output
+    demo = launch(ros, "demo")
+    assert "greeted once each" in demo.communicate(timeout=600)[0]
+    assert demo.returncode == 0
