@@ -77,3 +77,10 @@ def test_calibrate_on_a_data_set(face3d, dataset, tmp_path):
     assert "there are 1, and it takes at least 199" in result.err
     assert load_config(tmp_path / "face3d.yaml").tracking.max_faces == 3
     assert "exists" in face3d("calibrate", dataset, status=2).err
+
+
+def test_one_stranger_in_many_folders_is_counted_once(face3d, dataset, tmp_path):
+    shutil.copytree(dataset / "Enroll", tmp_path / "set/enroll")
+    for index, frame in enumerate(read_frames(dataset / "probe/<script>")):
+        write_recording(tmp_path / f"set/probe/visitor {index}", [frame])
+    assert "there are 1, and" in face3d("calibrate", "set", "--wrong-rate", "20%").err

@@ -1,10 +1,11 @@
 import csv
+import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from face3d.config import load_config
+from face3d.config import Config, load_config
 from face3d.io.bag import write_bag
 from face3d.io.sources import read_frames
 
@@ -97,3 +98,30 @@ def test_two_people_at_once_keep_their_own_labels(face3d, enrolled, demo, tmp_pa
     face3d("enroll", "--labels", "labels.csv", "--visit", number)
     last = face3d("recognize", demo / "probe/stranger", "--json").json[-1]
     assert last["faces"][0]["candidates"][0]["name"] == "cy"
+
+
+def test_a_returning_visitor_is_labelled_once(face3d, enrolled, day, tmp_path):
+    assert "5 visit(s), 4 to label" in face3d("label", day).out
+    labels = [row["label"] for row in rows(tmp_path / "labels.csv")]
+    assert labels == ["ada", "stranger", "spoof", "ben", "same as 2"]
+    cards = re.findall(r"<b>(\d):", (tmp_path / "labels.html").read_text())
+    assert cards == ["1", "2", "5", "3", "4"]
+    assert visits(face3d)["strangers"] == 2
+    relabel(tmp_path / "labels.csv", ["ada", "Cy", *labels[2:]])
+    assert "enrolled Cy" in face3d("enroll", "--labels", "labels.csv", "--visit", 5).out
+
+
+def test_one_strangers_many_visits_never_lower_the_threshold(face3d, enrolled, demo, tmp_path):
+    frames = list(read_frames(demo / "probe/stranger"))[-20:]
+    passes = [
+        replace(frame, stamp=1.8e9 + 5 * visit + index / 30)
+        for visit in range(5)
+        for index, frame in enumerate(frames[4 * visit :][:4])
+    ]
+    write_bag(tmp_path / "day", passes)
+    face3d("label", "day")
+    relabel(tmp_path / "labels.csv", ["stranger"] * 5)
+    tuning = face3d("calibrate", "labels.csv", "--wrong-rate", "20%")
+    assert "there are 1, and it takes at least 4" in tuning.err
+    assert "5 visits by strangers show 1 different face(s)" in tuning.out
+    assert load_config(tmp_path / "face3d.yaml").decision.threshold >= Config().decision.threshold

@@ -28,6 +28,7 @@ NAMES = [
     'a, "b"',
     "../x",
     "a;=1",
+    "Same as 1",
 ]
 
 
@@ -149,3 +150,25 @@ def test_stamps_that_jump_back_are_refused():
     frames = [replace(plain_frame(), stamp=stamp) for stamp in (5.0, 4.9, 0.0)]
     with pytest.raises(Face3dError, match=r"jump back 5\.0 s"):
         list(in_order(frames, Path("bag")))
+
+
+def relabelled(path, *labels):
+    header, *rows = cells(path)
+    save(path, [header, *([r[0], label, *r[2:]] for r, label in zip(rows, labels, strict=False))])
+    return read_labels(path)
+
+
+def test_same_as_takes_another_visits_label(path):
+    visits = relabelled(path, "same as 3", "SAME AS visit 1", "Cy", "stranger", "same as 4", "Di")
+    assert [visit.name for visit in visits] == ["Cy", "Cy", "Cy", "", "", "Di"]
+    assert [visit.group for visit in visits] == ["3", "3", "3", "4", "4", ""]
+    assert visits[4].kind is Kind.STRANGER
+
+
+@pytest.mark.parametrize(
+    ("label", "cause"),
+    [("same as 9", "no visit 9"), ("same as 1", "circle"), ("same as 2", "circle")],
+)
+def test_a_same_as_that_leads_nowhere_is_refused_with_its_line(path, label, cause):
+    with pytest.raises(Face3dError, match=f"line 2: .*{cause}"):
+        relabelled(path, label, "same as 1")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from face3d.cli import options
 from face3d.cli.evaluate import add_truth, measure
+from face3d.cli.outputs import check_output
 
 if TYPE_CHECKING:
     from face3d.evaluation.enrolling import Enrolled
@@ -45,14 +46,17 @@ def rate(text: str) -> float:
 
 def run(args: argparse.Namespace) -> None:
     from face3d.config import changed, load_config, settings_yaml
+    from face3d.decision import DecisionSettings
     from face3d.evaluation.calibration import FOLDS, calibrate
+    from face3d.evaluation.grouping import group_by_face
     from face3d.io.files import replacing
 
-    options.refuse_to_overwrite(args.output, args.overwrite)
+    check_output(args.output, args.overwrite, (".yaml", ".yml", ".txt"))
     config = options.config_from(args)
     from_photos: dict[str, Enrolled] = {}
-    before = measure(args, config, from_photos)
-    picked = calibrate(before, args.wrong_rate, config.decision)
+    before = measure(args, config, from_photos, looks=True)
+    groups = group_by_face(before.looks, config)
+    picked = calibrate(before, args.wrong_rate, config.decision, groups)
     tuned = options.config_from(args, **{"decision.threshold": picked.threshold})
     # The threshold also steers how often a track is checked, so only a run shows its effect.
     after = before if tuned == config else measure(args, tuned, from_photos, quiet=True)
@@ -61,8 +65,12 @@ def run(args: argparse.Namespace) -> None:
     print(f"threshold {picked.threshold:g}: {_outcome(after, unit)} (the {unit} it was picked on)")
     print(
         f"held out, in {FOLDS} folds by person: {picked.held_out_wrong} of {picked.held_out} "
-        f"{unit} get a wrong name (at most {picked.wrong_rate_at_most:.1%}, with 95% confidence); "
+        f"{unit} get a wrong name; "
         f"{picked.held_out_right} of {picked.held_out_enrolled} enrolled get their own"
+    )
+    print(
+        f"{picked.stranger_visits} {unit} by strangers show {picked.strangers} different face(s); "
+        f"with 95% confidence, at most {picked.wrong_rate_at_most:.1%} of new ones get a name"
     )
     if not picked.enough:
         logger.warning(
@@ -70,6 +78,12 @@ def run(args: argparse.Namespace) -> None:
             "the threshold is set clear of the wrong scores seen, "
             "and no lower than it was or than the default",
             *(wanted, picked.strangers, picked.strangers_needed),
+        )
+    if picked.threshold < (default := DecisionSettings().threshold):
+        logger.warning(
+            "the threshold is under the default of %g; "
+            "it holds only for this camera, this gallery and strangers like these",
+            default,
         )
     if sum(trial.named_wrong for trial in after.scored) > args.wrong_rate * len(after.scored):
         logger.warning("wrong names still exceed %s; `evaluate --report` shows them", wanted)

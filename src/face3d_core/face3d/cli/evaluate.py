@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from face3d.cli import options
+from face3d.cli.outputs import check_output
 from face3d.errors import Face3dError
 
 if TYPE_CHECKING:
@@ -75,6 +76,8 @@ def run(args: argparse.Namespace) -> None:
 
     if args.report and args.report.suffix.lower() not in (".html", ".htm"):
         raise Face3dError(f"--report takes a name that ends in .html, not {args.report}")
+    if args.report:
+        check_output(args.report, overwrite=True)
     methods = dict.fromkeys(args.method or [options.config_from(args).method])
     configs = [options.config_from(args, method=method) for method in methods]
     for config in configs[1:]:
@@ -99,6 +102,7 @@ def measure(
     sizes: tuple[int, ...] = (),
     pictures: bool = False,
     quiet: bool = False,
+    looks: bool = False,
 ) -> "Result":
     """Run `config` on what the arguments of `add_truth` name."""
     from face3d.evaluation.dataset import read_dataset
@@ -110,6 +114,7 @@ def measure(
     if not (args.dataset or args.labels):
         raise Face3dError("name a DATASET folder, or a labels file with --labels")
     with options.progress_bar(config.method) as bar:
+        progress = options.follow(bar)
         if args.labels:
             from face3d.evaluation.labels import read_labels
             from face3d.gallery.store import Gallery
@@ -118,12 +123,12 @@ def measure(
                 raise Face3dError("--labels scores visits, so it does not go with --stills")
             visits = read_labels(args.labels, args.dataset)
             with Gallery(config.gallery, read_only=True) as gallery:
-                result = evaluate_labels(visits, gallery, config, pictures, options.follow(bar))
+                result = evaluate_labels(visits, gallery, config, pictures, progress, looks)
         else:
             jobs = args.jobs or os.cpu_count() or 1
-            dataset, progress = read_dataset(args.dataset), options.follow(bar)
+            dataset = read_dataset(args.dataset)
             result = evaluate(
-                dataset, config, args.stills, sizes, pictures, jobs, progress, from_photos
+                dataset, config, args.stills, sizes, pictures, jobs, progress, from_photos, looks
             )
     for note in [] if quiet else result.notes:
         logger.warning("%s", note)

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from face3d.cli import options
+from face3d.cli.outputs import check_output
 from face3d.errors import Face3dError
 
 
@@ -27,7 +28,7 @@ def run(args: argparse.Namespace) -> None:
     from face3d.evaluation.labels import write_labels
     from face3d.evaluation.recorded import add_recorded_names
     from face3d.evaluation.sheet import write_sheet
-    from face3d.evaluation.visits import find_sightings
+    from face3d.evaluation.visits import find_sightings, link_returns
     from face3d.io.sources import read_frames, source_kind
     from face3d.pipeline import Pipeline
 
@@ -35,7 +36,7 @@ def run(args: argparse.Namespace) -> None:
         raise Face3dError(f"--output takes a name that ends in .csv, not {args.output}")
     sheet, config = args.output.with_suffix(".html"), options.config_from(args)
     for path in (args.output, sheet):
-        options.refuse_to_overwrite(path, args.overwrite)
+        check_output(path, args.overwrite)
     sources = {bag: read_frames(bag, config.sensor) for bag in args.bags}
     if photos := [bag for bag, frames in sources.items() if frames.stills]:
         raise Face3dError(
@@ -50,8 +51,11 @@ def run(args: argparse.Namespace) -> None:
             if source_kind(bag) == "bag":
                 add_recorded_names(bag, found)
             sightings += found
+    link_returns(sightings, config)
     write_labels(args.output, sightings)
     write_sheet(sheet, args.output, sightings)
+    to_label = sum(sighting.same_as is None for sighting in sightings)
     print(
-        f"{len(sightings)} visit(s): see them in {sheet}, and correct the labels in {args.output}"
+        f"{len(sightings)} visit(s), {to_label} to label: "
+        f"see them in {sheet}, and correct the labels in {args.output}"
     )

@@ -8,12 +8,13 @@ import numpy as np
 
 from face3d.config import Config
 from face3d.errors import Face3dError
+from face3d.evaluation.grouping import clearest, usable
 from face3d.evaluation.results import Result
 from face3d.evaluation.running import Progress
 from face3d.evaluation.trials import Illustrator, Kind, Trial, judge
 from face3d.evaluation.visits import SLACK, Timetable, Visit, assign, in_order
 from face3d.face import Face
-from face3d.frame import Frame
+from face3d.frame import Frame, Sample
 from face3d.gallery.store import Gallery
 from face3d.io.sources import read_frames
 from face3d.pipeline import Pipeline
@@ -28,13 +29,18 @@ def evaluate_labels(
     config: Config,
     pictures: bool = False,
     progress: Progress = lambda done, total: None,
+    looks: bool = False,
 ) -> Result:
-    """A visit from which the gallery has a sample is left out: its other frames are too alike."""
+    """A visit from which the gallery has a sample is left out: its other frames are too alike.
+
+    With `looks`, the result keeps what strangers look like.
+    """
     pipeline, illustrate, enrolled = Pipeline(gallery, config), Illustrator(), _Enrolled(gallery)
     truths = {visit: _truth(visit, gallery) for visit in visits if visit.kind}
     sources = {visit.bag: read_frames(visit.bag, config.sensor) for visit in truths}
     done, total = 0, sum(frames.count for frames in sources.values())
     trials: dict[Visit, list[Trial]] = {visit: [] for visit in truths}
+    strangers: dict[str, list[Sample]] = {}
     used, stray_names = set(), 0
     for bag, frames in sources.items():
         pipeline.reset()
@@ -49,6 +55,8 @@ def evaluate_labels(
                 time = max(frame.stamp - visit.origin - visit.start, 0.0)
                 trial = judge(frame, face, replace(truths[visit], time=time))
                 trials[visit].append(illustrate(trial, frame, face) if pictures else trial)
+                if looks and trial.kind is Kind.STRANGER:
+                    strangers[trial.who] = clearest(strangers.get(trial.who, []) + usable(face))
             done += 1
             progress(done, total)
     notes = _unknown_names(visits, gallery)
@@ -62,7 +70,7 @@ def evaluate_labels(
     kept = [trial for visit in truths if visit not in used for trial in trials[visit]]
     if not kept:
         raise Face3dError(f"no visit can be scored: {notes[-1] if notes else 'all are skipped'}")
-    return Result(config.method, len(gallery.names()), kept, True, notes=notes)
+    return Result(config.method, len(gallery.names()), kept, True, notes=notes, looks=strangers)
 
 
 def frames_of(visit: Visit, pipeline: Pipeline) -> Iterator[Frame]:
@@ -79,7 +87,8 @@ def _truth(visit: Visit, gallery: Gallery) -> Trial:
     assert visit.kind
     stored = gallery.resolve(visit.name) if visit.name else None
     kind = Kind.STRANGER if visit.name and not stored else visit.kind
-    return Trial(kind, stored or visit.name.casefold(), f"visit {visit.id}")
+    unnamed = f"of visit {visit.group}" if visit.group else ""
+    return Trial(kind, stored or visit.name.casefold() or unnamed, f"visit {visit.id}")
 
 
 def _unknown_names(visits: Sequence[Visit], gallery: Gallery) -> list[str]:

@@ -21,6 +21,7 @@ from face3d.io.files import about, read_bytes, replacing
 logger = logging.getLogger(__name__)
 MAX_BYTES = 64 << 20
 _WORDS = {"stranger": Kind.STRANGER, "spoof": Kind.SPOOF, "skip": None}
+_SAME_AS = re.compile(r"same\s+as\s+(?:visit\s+)?(\S+)", re.IGNORECASE)
 _NEEDED = ("visit", "label", "bag", "start", "end", "path")
 _HEADER = (
     *("visit", "label", "suggested", "recorded", "score", "time", "start", "end"),
@@ -50,8 +51,9 @@ def write_labels(path: Path, sightings: Sequence[Sighting]) -> None:
             # One cell of text, because a spreadsheet would round a stamp that it took for a number.
             points = (f"{t:.2f}/{x:.2f}/{y:.2f}/{z:.2f}" for t, x, y, z in visit.path)
             numbers = visit.start, visit.end, *visit.path[len(visit.path) // 2, 1:]
+            label = f"same as {sighting.same_as}" if sighting.same_as else label_of(visit)
             writer.writerow([
-                *(visit.id, label_of(visit), label_of(visit), _text(" / ".join(sighting.recorded))),
+                *(visit.id, label, label_of(visit), _text(" / ".join(sighting.recorded))),
                 f"{sighting.score:.1f}" if np.isfinite(sighting.score) else "",
                 clock_time(visit.origin + visit.start),
                 *(f"{number:.2f}" for number in numbers),
@@ -70,6 +72,7 @@ def _seen_from(folder: Path, bag: Path) -> str:
 def _text(text: str) -> str:
     """An apostrophe keeps a spreadsheet from taking it for a formula, and us for a keyword."""
     plain = text[:1].isalpha() and text.casefold() not in (*_WORDS, "true", "false")
+    plain &= not _SAME_AS.fullmatch(text)
     text = text.replace(";", ";'")  # where a cell starts, if the file is opened at semicolons
     return text if plain or not text else "'" + text
 
@@ -86,6 +89,7 @@ def read_labels(path: Path, bags: Path | None = None) -> list[Visit]:
         except UnicodeDecodeError:
             raise Face3dError('is not UTF-8 text; save it as "CSV UTF-8"') from None
         visits: dict[str, Visit] = {}
+        lines: dict[str, int] = {}
         blank = 0
         for line, row in _rows(text):
             with about(f"line {line}"):
@@ -95,8 +99,10 @@ def read_labels(path: Path, bags: Path | None = None) -> list[Visit]:
                         f"visit {visit.id} is there twice; give each row its own number"
                     )
             blank += not row["label"]
+            lines[visit.id.casefold()] = line
         if not visits:
             raise Face3dError("holds no visit")
+        visits = _shared(visits, lines)
     if blank:
         logger.warning("%s: %d visit(s) have no label, and are skipped", path, blank)
     if bags is None:
@@ -106,6 +112,25 @@ def read_labels(path: Path, bags: Path | None = None) -> list[Visit]:
         replace(v, bag=bags / v.bag.name if several or (bags / v.bag.name).exists() else bags)
         for v in visits.values()
     ]
+
+
+def _shared(visits: dict[str, Visit], lines: dict[str, int]) -> dict[str, Visit]:
+    """Each `same as` takes the label that it leads to."""
+    shared = dict(visits)
+    for key, visit in visits.items():
+        passed, carrier = [key], visit
+        with about(f"line {lines[key]}"):
+            while carrier.group:
+                if (other := carrier.group.casefold()) not in visits:
+                    raise Face3dError(f"there is no visit {carrier.group} to take a label from")
+                if other in passed:
+                    raise Face3dError("its `same as` goes round in a circle; label one of them")
+                passed.append(other)
+                carrier = visits[other]
+        if carrier is not visit:
+            shared[passed[-1]] = replace(carrier, group=carrier.id)
+            shared[key] = replace(visit, kind=carrier.kind, name=carrier.name, group=carrier.id)
+    return shared
 
 
 def _rows(text: str) -> Iterator[tuple[int, dict[str, str]]]:
@@ -148,12 +173,15 @@ def _visit(row: dict[str, str], folder: Path) -> Visit:
         raise Face3dError(
             f"its label {label!r} is a formula or its error; put ' in front of a name"
         )
-    kind = _WORDS.get(label.casefold(), Kind.ENROLLED)
+    same = _SAME_AS.fullmatch(label)
+    kind = None if same else _WORDS.get(label.casefold(), Kind.ENROLLED)
     name = clean_name(_plain(label)) if kind is Kind.ENROLLED else ""
     if "\0" in (bag := _plain(row["bag"])):
         raise Face3dError("its bag is not a path")
     number = re.sub(r"[.,]0+$", "", row["visit"])
-    return Visit(number, folder / bag, origin, start, end, path, kind, name)
+    return Visit(
+        number, folder / bag, origin, start, end, path, kind, name, same[1] if same else ""
+    )
 
 
 def _seconds(row: dict[str, str], column: str) -> float:

@@ -8,6 +8,7 @@ from typing import Any
 from face3d.evaluation import metrics
 from face3d.evaluation.metrics import Metrics, measure
 from face3d.evaluation.trials import Trial, by_visit
+from face3d.frame import Sample
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Result:
     video: bool = False  # some visits have several trials, which are also scored as one
     smaller: dict[int, Sequence[Trial]] = field(default_factory=dict)  # by gallery size
     notes: Sequence[str] = ()  # what was left out, and why
+    looks: dict[str, list[Sample]] = field(default_factory=dict)  # of strangers, by `Trial.who`
 
     @property
     def scored(self) -> Sequence[Trial]:

@@ -39,6 +39,11 @@ class Trial:
     picture: bytes = field(default=b"", repr=False, compare=False)  # PNG, of a few trials
 
     @property
+    def who(self) -> str:
+        """The same for all trials that are known to be of one person."""
+        return self.person or self.visit
+
+    @property
     def named_right(self) -> bool:
         return self.kind is Kind.ENROLLED and self.name == self.person
 

@@ -8,10 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
+from face3d.config import Config
 from face3d.errors import Face3dError
+from face3d.evaluation.grouping import clearest, group_by_face, usable
 from face3d.evaluation.trials import Kind
 from face3d.face import Face, Status
-from face3d.frame import Array, Frame
+from face3d.frame import Array, Frame, Sample
 from face3d.io.png import encode_png
 from face3d.pipeline import Pipeline
 from face3d.views.annotated import thumbnail
@@ -34,6 +36,7 @@ class Visit:
     path: Array  # rows of time, x, y, z: the nose tip in the sensor's frame
     kind: Kind | None  # None is `skip`; ENROLLED stands for any name, in the gallery or not
     name: str = ""
+    group: str = ""  # if several visits share a label, the id of the one that carries it
 
     def covers(self, stamp: float) -> bool:
         return self.start - SLACK <= stamp - self.origin <= self.end + SLACK
@@ -56,6 +59,8 @@ class Sighting:
     score: float = -math.inf  # the best of any candidate, or of `name` if there is one
     pictures: dict[str, bytes] = field(default_factory=dict)
     recorded: list[str] = field(default_factory=list)  # names that the robot gave at the time
+    looks: list[Sample] = field(default_factory=list)
+    same_as: int | None = None  # the number of the visit whose label this one takes
     _nearest: float = math.inf
 
     def add(self, frame: Frame, face: Face) -> None:
@@ -65,6 +70,7 @@ class Sighting:
         self.points.append(point)
         self.statuses[face.status] += 1
         self.name = face.name or self.name
+        self.looks = clearest(self.looks + usable(face))
         score = face.candidates[0].score if face.candidates else -math.inf
         shots = {"first": not self.pictures, "best": score > self.score}
         if (distance := math.hypot(*face.position)) < self._nearest - 0.05:
@@ -112,6 +118,18 @@ def find_sightings(pipeline: Pipeline, frames: Iterable[Frame], bag: Path) -> li
                 found.append(sighting)
             sighting.add(frame, face)
     return [s for s in found if s.name or s.statuses.total() >= _FEWEST_FRAMES]
+
+
+def link_returns(sightings: Sequence[Sighting], config: Config) -> None:
+    """Set `same_as`, so that one visit of each face is left to label. They are numbered from 1."""
+    visits = {str(n): (s.visit(n), s) for n, s in enumerate(sightings, 1)}
+    real = {key: s.looks for key, (visit, s) in visits.items() if visit.kind is not Kind.SPOOF}
+    groups = group_by_face(real, config)
+    carriers: dict[str, str] = {}
+    # The label goes on the earliest of those about which the recogniser has most to say.
+    for key in sorted(real, key=lambda key: (not visits[key][0].name, not visits[key][0].kind)):
+        if (carrier := carriers.setdefault(groups.of[key], key)) != key:
+            visits[key][1].same_as = int(carrier)
 
 
 def assign(stamp: float, positions: Sequence[Array], visits: Sequence[Visit]) -> dict[Visit, int]:
