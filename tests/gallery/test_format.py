@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from face3d.config import Config
-from face3d.gallery.exchange import export_people
+from face3d.gallery.backup import export_people
 from face3d.gallery.store import Gallery
 from face3d.io.sources import read_frames
 from face3d.pipeline import Pipeline

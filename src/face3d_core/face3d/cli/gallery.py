@@ -1,4 +1,4 @@
-"""`face3d gallery`: list, show, remove, rename, export and import people."""
+"""`face3d gallery`: list, show, remove, rename, export, import and restore people."""
 
 import argparse
 import json
@@ -45,14 +45,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     load.add_argument("files", nargs="+", type=Path, metavar="FILE")
     load.add_argument("--name", help="whose clouds these are, or whom to take from a gallery file")
     options.add_identity_checks(load)
+    restore = action("restore", "make the gallery hold what an exported gallery file does")
+    restore.add_argument("file", type=Path, metavar="FILE")
+    restore.add_argument(
+        "--replace", action="store_true", help="even if that drops people, or a damaged gallery"
+    )
 
 
 def run(args: argparse.Namespace) -> None:
     config = options.config_from(args)
-    if args.action in ("export", "import"):
+    if args.action in ("export", "import", "restore"):
         from face3d.cli import gallery_files
 
-        (gallery_files.export if args.action == "export" else gallery_files.load)(args, config)
+        others = {"export": gallery_files.export, "restore": gallery_files.restore}
+        others.get(args.action, gallery_files.load)(args, config)
         return
     with options.existing_gallery(config, read_only=args.action == "list") as gallery:
         if args.action == "list":

@@ -1,4 +1,4 @@
-"""`face3d gallery export` and `face3d gallery import`."""
+"""`face3d gallery export`, `import` and `restore`."""
 
 import argparse
 from collections.abc import Sequence
@@ -8,11 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from face3d.cli import options
+from face3d.cli.outputs import check_output
 from face3d.config import Config
 from face3d.enrolment import enrol_samples
 from face3d.errors import Face3dError
 from face3d.frame import Sample
-from face3d.gallery import exchange
+from face3d.gallery import backup, exchange
 from face3d.gallery.names import clean_name
 from face3d.gallery.store import Gallery
 from face3d.identity import turned_away
@@ -26,17 +27,16 @@ _LEAST_COVERAGE = 0.6  # of the mean face, by a cloud in which no head was found
 def export(args: argparse.Namespace, config: Config) -> None:
     path, suffix = args.file, args.file.suffix.lower()
     with Gallery(config.gallery, read_only=True) as gallery:
-        if path.exists() and path.samefile(config.gallery):
-            raise Face3dError(f"{path} is the gallery itself")
-        options.refuse_to_overwrite(path, args.overwrite)
+        _refuse_the_gallery(path, config)
+        check_output(path, args.overwrite, (".db", ".sqlite", ".sqlite3", *exchange.CLOUD_SUFFIXES))
         names = list(dict.fromkeys(map(gallery.require, args.name or gallery.names())))
         if suffix == ".pcd" or (args.merged and suffix != ".ply"):
             raise Face3dError("a sample is exported as .npy or .ply, and --merged as .ply")
         if suffix not in exchange.CLOUD_SUFFIXES:
             if args.sample is not None:
                 raise Face3dError("--sample needs a FILE that ends in .npy or .ply")
-            exchange.export_people(gallery, names, path)
-            print(f"exported {names[0] if len(names) == 1 else f'{len(names)} people'} to {path}")
+            backup.export_people(gallery, names, path)
+            print(f"exported {_who(names)} to {path}")
             return
         if len(names) != 1:
             raise Face3dError(f"a {suffix} file holds one person; say who with --name")
@@ -51,6 +51,26 @@ def export(args: argparse.Namespace, config: Config) -> None:
     print(
         f"exported {'all samples' if args.merged else f'sample {chosen}'} of {names[0]} to {path}"
     )
+
+
+def restore(args: argparse.Namespace, config: Config) -> None:
+    _refuse_the_gallery(args.file, config)
+    with Gallery(args.file, read_only=True) as saved:
+        dropped = backup.restore(config.gallery, saved, args.replace)
+        print(f"restored {_who(saved.names())} from {args.file}")
+    if dropped is None:
+        print("the damaged gallery was replaced")
+    elif dropped:
+        print(f"dropped {', '.join(dropped)}")
+
+
+def _refuse_the_gallery(path: Path, config: Config) -> None:
+    if path.exists() and config.gallery.exists() and path.samefile(config.gallery):
+        raise Face3dError(f"{path} is the gallery itself")
+
+
+def _who(names: Sequence[str]) -> str:
+    return names[0] if len(names) == 1 else f"{len(names)} people"
 
 
 def load(args: argparse.Namespace, config: Config) -> None:

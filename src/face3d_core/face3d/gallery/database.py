@@ -5,11 +5,19 @@ import sqlite3
 import stat
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from face3d.errors import Face3dError
-from face3d.gallery.format import APPLICATION_ID, PAGE_SIZE, SCHEMA, VERSION, Damaged
+from face3d.gallery import journal
+from face3d.gallery.format import (
+    APPLICATION_ID,
+    PAGE_SIZE,
+    SCHEMA,
+    VERSION,
+    Damaged,
+    check_structure,
+)
 
 _PATIENCE_MS = 30_000  # for another process's transaction
 _CHECKED_BYTES = 64 << 20  # a larger file is checked only as it is read, so that it opens at once
@@ -19,8 +27,12 @@ _CAUSES = {
     sqlite3.SQLITE_BUSY: "is locked by another process",
     sqlite3.SQLITE_READONLY: "cannot be written: the file or its folder is read-only",
     sqlite3.SQLITE_CANTOPEN: "cannot be opened: check its permissions and its folder's free space",
-    sqlite3.SQLITE_NOTADB: "is damaged or is not a face3d gallery; it was left untouched",
 }
+_NO_GALLERY = "is damaged or is not a face3d gallery; it was left untouched"
+
+
+class GalleryDamaged(Face3dError):
+    """Only another file can take this one's place."""
 
 
 class Database:
@@ -30,7 +42,7 @@ class Database:
         self.path, self.read_only = path, read_only
         self._lock = threading.RLock()
         self._revision = 0
-        with self._explained():
+        with self._explained(), self._vetted():
             self._open()
 
     def close(self) -> None:
@@ -41,10 +53,14 @@ class Database:
     def transaction(self, write: bool = False) -> Iterator[sqlite3.Connection]:
         if write and self.read_only:
             raise Face3dError(f"gallery {self.path} is open read-only")
-        with self._lock, self._explained():
-            self._follow_file()
+        with self._lock, self._explained(), ExitStack() as after_the_end:
+            with self._vetted():
+                self._follow_file()
+                read_revision(self._connection)  # rolls back what a killed writer left
             with self._connection as connection:
                 connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+                if write and self.path:
+                    after_the_end.enter_context(journal.marked(connection, self.path))
                 yield connection
                 revision = read_revision(connection)
             self._revision = revision
@@ -55,19 +71,16 @@ class Database:
         if not self._lock.acquire(blocking=False):
             return self._revision
         try:
-            with self._explained():
+            with self._explained(), suppress(journal.Busy), self._vetted(patience=0):
                 self._follow_file()
-                self._connection.execute("PRAGMA busy_timeout = 0")
-                try:
+                with _unless_busy(self._connection):
                     self._revision = read_revision(self._connection)
-                except sqlite3.OperationalError as error:
-                    if _code(error) != sqlite3.SQLITE_BUSY:
-                        raise
-                finally:
-                    self._connection.execute(f"PRAGMA busy_timeout = {_PATIENCE_MS}")
             return self._revision
         finally:
             self._lock.release()
+
+    def _vetted(self, patience: float = _PATIENCE_MS / 1000) -> AbstractContextManager[None]:
+        return journal.vetted(self.path, patience) if self.path else nullcontext()
 
     def _follow_file(self) -> None:
         """A file that was deleted or replaced must not live on through the open connection."""
@@ -91,7 +104,7 @@ class Database:
             if not stat.S_ISREG(identity.st_mode):
                 raise Face3dError(f"gallery {self.path} is not a plain file")
             if identity.st_size == 1:  # which SQLite would take for empty, and overwrite
-                raise Face3dError(f"gallery {self.path} {_CAUSES[sqlite3.SQLITE_NOTADB]}")
+                raise GalleryDamaged(f"gallery {self.path} {_NO_GALLERY}")
             # Not mode=ro, even to read: that could not roll back what a killed writer left.
             target = self.path.absolute().as_uri() + "?mode=rw"
         connection = sqlite3.connect(
@@ -115,9 +128,8 @@ class Database:
             if self.read_only:
                 raise Face3dError(f"gallery {self.path} is an empty file")
             self._create(connection)
-        connection.execute(f"PRAGMA query_only = {int(self.read_only)}")
         if _pragma(connection, "application_id") != APPLICATION_ID:
-            raise Face3dError(f"gallery {self.path} {_CAUSES[sqlite3.SQLITE_NOTADB]}")
+            raise GalleryDamaged(f"gallery {self.path} {_NO_GALLERY}")
         if (version := _pragma(connection, "user_version")) != VERSION:
             raise Face3dError(
                 f"gallery {self.path} has format {version}, from a newer face3d; "
@@ -127,10 +139,11 @@ class Database:
         if self.path and self.path.stat().st_size < size:
             raise Damaged("it is cut short")
         if size <= _CHECKED_BYTES:
-            ((verdict,),) = connection.execute("PRAGMA integrity_check(1)").fetchall()
-            if verdict != "ok":
-                raise Damaged(verdict.splitlines()[-1])
+            check_structure(connection)
         self._revision = read_revision(connection)
+        if self.path and journal.journal_of(self.path).exists():
+            _remove_idle_journal(connection)
+        connection.execute(f"PRAGMA query_only = {int(self.read_only)}")
 
     def _create(self, connection: sqlite3.Connection) -> None:
         if self.path:
@@ -149,9 +162,13 @@ class Database:
         except sqlite3.ProgrammingError:
             raise
         except (sqlite3.Error, Damaged, UnicodeDecodeError) as error:
-            detail = ascii(str(error))[1:-1][:200]
-            cause = _CAUSES.get(_code(error), f"is damaged and was left untouched: {detail}")
-            raise Face3dError(f"gallery {self.path} {cause}") from error
+            if cause := _CAUSES.get(_code(error)):
+                raise Face3dError(f"gallery {self.path} {cause}") from error
+            cause = f"is damaged and was left untouched: {ascii(str(error))[1:-1][:200]}"
+            cause = _NO_GALLERY if _code(error) == sqlite3.SQLITE_NOTADB else cause
+            raise GalleryDamaged(f"gallery {self.path} {cause}") from error
+        except journal.Busy as error:
+            raise Face3dError(f"gallery {self.path} {_CAUSES[sqlite3.SQLITE_BUSY]}") from error
         except OSError as error:
             raise Face3dError(f"gallery {self.path}: {error.strerror}") from error
 
@@ -161,6 +178,32 @@ def read_revision(connection: sqlite3.Connection) -> int:
     if len(rows) != 1 or not isinstance(rows[0][0], int):
         raise Damaged("it has no revision")
     return rows[0][0]
+
+
+def _remove_idle_journal(connection: sqlite3.Connection) -> None:
+    """A writer that was killed before it changed the file leaves one, with copies of its pages.
+
+    SQLite deletes it after the next write, so this starts one and takes it back.
+    """
+    with suppress(sqlite3.OperationalError), _unless_busy(connection):
+        connection.execute("BEGIN IMMEDIATE")
+        try:
+            journal.mark_at_random(connection)
+        finally:
+            connection.rollback()
+
+
+@contextmanager
+def _unless_busy(connection: sqlite3.Connection) -> Iterator[None]:
+    """Gives the block up where it would wait for another process."""
+    connection.execute("PRAGMA busy_timeout = 0")
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        if _code(error) != sqlite3.SQLITE_BUSY:
+            raise
+    finally:
+        connection.execute(f"PRAGMA busy_timeout = {_PATIENCE_MS}")
 
 
 def _pragma(connection: sqlite3.Connection, name: str) -> int:

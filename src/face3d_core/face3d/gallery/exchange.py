@@ -9,7 +9,6 @@ import numpy as np
 
 from face3d.errors import Face3dError
 from face3d.frame import Array, Frame, Sample
-from face3d.gallery.store import Gallery
 from face3d.io.clouds import CloudProjector
 from face3d.io.files import about, read_bytes, replacing
 from face3d.io.lens import MAX_PIXELS
@@ -25,12 +24,6 @@ from face3d.views.registered import colours_of, greys
 
 CLOUD_SUFFIXES = (".npy", ".ply", ".pcd")
 _VIEWING_DISTANCE = 0.6  # metres, for a face that does not say where its camera was
-
-
-def export_people(gallery: Gallery, names: Sequence[str], path: Path) -> None:
-    """A gallery file of its own, with every sample and no cache."""
-    with replacing(path) as scratch, Gallery(scratch) as copy:
-        gallery.copy_to(copy, names)
 
 
 def export_sample(sample: Sample, path: Path) -> None:

@@ -1,9 +1,9 @@
 """Version 1 of the gallery file. Every later release must read what this module writes."""
 
-import io
+import sqlite3
 import struct
-import zipfile
 import zlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -50,7 +50,7 @@ SCHEMA = (
     f"""CREATE TABLE templates (   -- a cache: any row may be deleted
         person INTEGER NOT NULL REFERENCES people ON DELETE CASCADE,
         key TEXT NOT NULL,
-        {_PAD},
+        {_PAD},                    -- then CRC-32s of the next two, where the writer knew of them
         descriptor BLOB NOT NULL,  -- float32
         arrays BLOB NOT NULL,      -- .npz
         UNIQUE (person, key))""",
@@ -61,6 +61,8 @@ SCHEMA = (
 SAMPLE_COLUMNS = (
     "added, captured, label, width, height, geometry, checksum, depth, intensity, colour"
 )
+Row = tuple[Any, ...]  # a sample, as values for those columns
+GEOMETRY = 5  # its place in a row
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +76,41 @@ class Damaged(Exception):
     """A stored value is not what was written."""
 
 
+def insert_person(db: sqlite3.Connection, name: str, rows: Iterable[Row] = ()) -> int:
+    insert = "INSERT INTO people (stamp, name, checksum) VALUES (0, ?, ?)"
+    person = db.execute(insert, encode_name(name)).lastrowid or 0
+    insert_samples(db, person, rows)
+    return person
+
+
+def insert_samples(db: sqlite3.Connection, person: int, rows: Iterable[Row]) -> list[int]:
+    insert = f"INSERT INTO samples (person, {SAMPLE_COLUMNS}) VALUES (?{', ?' * 10})"
+    return [db.execute(insert, (person, *row)).lastrowid or 0 for row in rows]
+
+
+def select_samples(db: sqlite3.Connection, person: int) -> list[Row]:
+    select = f"SELECT {SAMPLE_COLUMNS} FROM samples WHERE person = ? ORDER BY id"
+    return db.execute(select, (person,)).fetchall()
+
+
+def check_structure(db: sqlite3.Connection) -> None:
+    ((verdict,),) = db.execute("PRAGMA integrity_check(1)").fetchall()
+    if verdict != "ok":
+        raise Damaged(verdict.splitlines()[-1])
+
+
+def check_everything(db: sqlite3.Connection) -> None:
+    """The structure, and every checksum but the cache's."""
+    check_structure(db)
+    if db.execute("PRAGMA foreign_key_check(samples)").fetchall():
+        raise Damaged("a sample is nobody's")
+    for person, name, checksum in db.execute("SELECT id, name, checksum FROM people").fetchall():
+        decode_name(name, checksum)
+        for row in select_samples(db, person):
+            if row[-3] is not None:  # its depth
+                decode_sample_of(name, row)
+
+
 def encode_name(name: str) -> tuple[str, int]:
     return name, zlib.crc32(name.encode())
 
@@ -84,7 +121,7 @@ def decode_name(name: str, checksum: int) -> str:
     return name
 
 
-def encode_sample(sample: Sample) -> tuple[Any, ...]:
+def encode_sample(sample: Sample) -> Row:
     """Values for `SAMPLE_COLUMNS`. Numbers are little-endian, and images go by rows."""
     frame, size = sample.frame, sample.frame.depth.shape
     geometry = np.concatenate([frame.camera.intrinsics, np.ravel(sample.pose)]).astype("<f8")
@@ -116,7 +153,7 @@ def decode_geometry(geometry: bytes, checksum: int) -> tuple[Camera, Array]:
     return Camera(*values[:4]), np.reshape(values[4:], (4, 4))
 
 
-def decode_sample(row: tuple[Any, ...]) -> StoredSample:
+def decode_sample(row: Row) -> StoredSample:
     added, captured, label, width, height, geometry, checksum, depth, intensity, colour = row
     camera, pose = decode_geometry(geometry, checksum)
     try:
@@ -133,6 +170,13 @@ def decode_sample(row: tuple[Any, ...]) -> StoredSample:
     return StoredSample(frame, pose, decode_date(added))
 
 
+def decode_sample_of(name: str, row: Row) -> StoredSample:
+    try:
+        return decode_sample(row)
+    except Damaged as error:
+        raise Damaged(f"remove and enrol {name} again, since {error}") from error
+
+
 def _unpack(blob: bytes, kind: str, shape: tuple[int, ...]) -> Array:
     stream = zlib.decompressobj()
     pixels = stream.decompress(blob, min(4 * shape[0] * shape[1], 1 << 26) + 1)
@@ -147,21 +191,3 @@ def decode_date(added: str) -> str:
     except (ValueError, TypeError) as error:
         raise Damaged("a sample's date cannot be read") from error
     return added
-
-
-def encode_template(template: dict[str, Array]) -> tuple[bytes, bytes]:
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for key, array in template.items():
-            with archive.open(f"{key}.npy", "w") as member:
-                np.save(member, array, allow_pickle=False)
-    return template["descriptor"].astype("<f4").tobytes(), buffer.getvalue()
-
-
-def decode_template(arrays: bytes) -> dict[str, Array] | None:
-    """None if it is damaged, since the samples can rebuild it."""
-    try:
-        with np.load(io.BytesIO(arrays), allow_pickle=False) as archive:
-            return dict(archive)
-    except Exception:  # noqa: BLE001 (zipfile and numpy raise a dozen kinds between them)
-        return None

@@ -8,18 +8,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-import numpy as np
-
 from face3d.errors import Face3dError
 from face3d.frame import Array, Sample
 from face3d.gallery import format as stored
+from face3d.gallery import templates
 from face3d.gallery.database import Database, read_revision
 from face3d.gallery.names import clean_name, name_key
 from face3d.matching.matcher import Template
 
 logger = logging.getLogger(__name__)
-_NEW_PERSON = "INSERT INTO people (stamp, name, checksum) VALUES (0, ?, ?)"
-_NEW_SAMPLE = f"INSERT INTO samples (person, {stored.SAMPLE_COLUMNS}) VALUES (?{', ?' * 10})"
 _WITH_DEPTH = "person = ? AND typeof(depth) != 'null'"  # what matchers can take
 
 
@@ -106,10 +103,7 @@ class Gallery:
         query = f"SELECT id, {stored.SAMPLE_COLUMNS} FROM samples WHERE {wanted} ORDER BY id"
         with self._database.transaction() as db:
             rows = db.execute(query, (self._find(db, name), only)).fetchall()
-            try:
-                return {row[0]: stored.decode_sample(row[1:]) for row in rows}
-            except stored.Damaged as error:
-                raise stored.Damaged(f"remove and enrol {name} again, since {error}") from error
+            return {row[0]: stored.decode_sample_of(name, row[1:]) for row in rows}
 
     def sample_ids(self, name: str) -> list[int]:
         """The keys of `samples`, without decoding any."""
@@ -142,10 +136,10 @@ class Gallery:
                 raise GalleryChanged("the gallery changed meanwhile; try again")
             person = self._find(db, name)
             if person is None:
-                person = db.execute(_NEW_PERSON, stored.encode_name(name)).lastrowid
+                person = stored.insert_person(db, name)
             if replace:
                 db.execute("DELETE FROM samples WHERE person = ?", (person,))
-            ids = [db.execute(_NEW_SAMPLE, (person, *row)).lastrowid or 0 for row in rows]
+            ids = stored.insert_samples(db, person, rows)
             self._changed(db, person)
         return ids
 
@@ -179,34 +173,57 @@ class Gallery:
             db.execute(update, (*stored.encode_name(new), person))
             self._changed(db, person)
 
-    def copy_to(self, empty: "Gallery", names: Iterable[str]) -> None:
-        """Fill an empty gallery with these people, their dates and every kind of sample."""
-        select = f"SELECT {stored.SAMPLE_COLUMNS} FROM samples WHERE person = ? ORDER BY id"
-        with empty._database.transaction(write=True) as target:
-            empty._index(target)
+    def rows(self, name: str) -> list[stored.Row]:
+        """A person's samples as they are stored, with their dates and of every kind."""
+        with self._database.transaction() as db:
+            return stored.select_samples(db, self._require(db, name))
+
+    def copy_to(self, other: "Gallery", names: Iterable[str]) -> None:
+        """Add these people to a gallery that has none of them."""
+        with other._database.transaction(write=True) as db:
+            other._index(db)
             for name in map(self.require, names):
-                with self._database.transaction() as db:  # one each, so that writers are not kept
-                    rows = db.execute(select, (self._require(db, name),)).fetchall()
-                person = target.execute(_NEW_PERSON, stored.encode_name(name)).lastrowid
-                target.executemany(_NEW_SAMPLE, [(person, *row) for row in rows])
-                empty._changed(target, person)
+                other._changed(db, stored.insert_person(db, name, self.rows(name)))
+
+    def become(self, other: "Gallery", may_drop: bool) -> list[str]:
+        """Hold what `other` holds, in one step, and return whom that dropped.
+
+        Someone is dropped if `other` has none of their samples under their name.
+        """
+        with self._database.transaction(write=True) as db:
+            dropped, outdated, wanted = [], [], set(other.names())
+            for key, (person, name, _) in sorted(self._index(db).items()):
+                ours = stored.select_samples(db, person)
+                theirs = other.rows(key) if other.resolve(key) else []
+                if name in wanted and ours == theirs:
+                    wanted.remove(name)  # they keep their templates, and their name on a track
+                    continue
+                outdated.append(person)
+                if not {r[stored.GEOMETRY] for r in ours} & {r[stored.GEOMETRY] for r in theirs}:
+                    dropped.append(name)
+            if dropped and not may_drop:
+                raise Face3dError(f"this would drop {', '.join(dropped)}; --replace allows that")
+            for person in outdated:
+                db.execute("DELETE FROM people WHERE id = ?", (person,))
+                self._changed(db, person)
+            for name in sorted(wanted):
+                self._changed(db, stored.insert_person(db, name, other.rows(name)))
+        return dropped
+
+    def check(self, pixels: bool = True) -> None:
+        """Read the whole file, and raise if any of it is damaged."""
+        with self._database.transaction() as db:
+            (stored.check_everything if pixels else stored.check_structure)(db)
 
     def descriptors(self, key: str) -> dict[str, Array]:
         """The descriptor of everyone who has a cached template under `key`."""
         with self._database.transaction() as db:
-            names = {person: name for person, name, _ in self._index(db).values()}
-            rows = db.execute("SELECT person, descriptor FROM templates WHERE key = ?", (key,))
-            return {
-                names[person]: np.frombuffer(blob, "<f4").astype(np.float32)
-                for person, blob in rows
-                if person in names and isinstance(blob, bytes) and len(blob) % 4 == 0
-            }
+            found = templates.descriptors(db, key)
+            return {name: found[i] for i, name, _ in self._index(db).values() if i in found}
 
     def template(self, key: str, name: str) -> Template | None:
         with self._database.transaction() as db:
-            query = "SELECT arrays FROM templates WHERE person = ? AND key = ?"
-            rows = db.execute(query, (self._find(db, name), key)).fetchall()
-        return stored.decode_template(rows[0][0]) if rows else None
+            return templates.read(db, key, self._find(db, name))
 
     def store_template(
         self, key: str, name: str, template: Template, sample_ids: Sequence[int]
@@ -214,13 +231,12 @@ class Gallery:
         """Cache `template`, unless the samples have changed or the file cannot be written."""
         if self.read_only:
             return
-        blobs = stored.encode_template(template)
-        insert = "REPLACE INTO templates (person, key, descriptor, arrays) VALUES (?, ?, ?, ?)"
+        values = templates.encode(template)
         try:
             with self._database.transaction(write=True) as db:
                 person = self._find(db, name)
                 if person is not None and _sample_ids(db, person) == sorted(sample_ids):
-                    db.execute(insert, (person, key, *blobs))
+                    templates.write(db, key, person, values)
         except Face3dError as error:
             logger.debug("a template was not cached: %s", error)
 
