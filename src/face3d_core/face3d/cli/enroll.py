@@ -1,7 +1,8 @@
 """`face3d enroll`: add people from recordings or photos, from labelled visits, or live."""
 
 import argparse
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,7 +12,9 @@ from face3d.errors import Face3dError
 from face3d.gallery.names import clean_name
 
 if TYPE_CHECKING:
+    from face3d.config import Config
     from face3d.frame import Frame
+    from face3d.io.stream import Frames
     from face3d.pipeline import Pipeline
 
 
@@ -40,34 +43,48 @@ def run(args: argparse.Namespace) -> int:
     if args.live:
         return _live(args)
     from face3d.evaluation.dataset import people_in
-    from face3d.gallery.store import Gallery
-    from face3d.io.sources import read_frames, sources_in, without_strays
+    from face3d.io.sources import sources_in, without_strays
     from face3d.io.stream import chained
-    from face3d.pipeline import Pipeline
 
     config = options.config_from(args)
     if args.labels:
-        with Gallery(config.gallery) as gallery:
-            _enrol_visits(args, Pipeline(gallery, config))
+        with _pipeline(config) as pipeline:
+            _enrol_visits(args, pipeline)
         return 0
     if args.each:
         people = people_in(args.each)
     else:
         paths = [path for given in without_strays(args.sources) for path in sources_in(given)]
         people = {clean_name(args.name): paths}
-        for path in chain(*people.values()):
-            read_frames(path, config.sensor)  # a bad source is refused before a gallery is made
-    with Gallery(config.gallery) as gallery:
-        pipeline = Pipeline(gallery, config)
+        _opened(paths, config)  # a bad source is refused before a gallery is made
+    with _pipeline(config) as pipeline:
 
         def enrol(name: str) -> None:
-            sources = [read_frames(path, config.sensor) for path in people[name]]
+            sources = _opened(people[name], config)
             count = sum(frames.count for frames in sources)
             unit = "photo" if all(frames.stills for frames in sources) else "frame"
             _enrol(args, pipeline, name, chained(sources), count, unit)
 
         options.for_each_person(list(people), enrol)
     return 0
+
+
+@contextmanager
+def _pipeline(config: "Config") -> Iterator["Pipeline"]:
+    from face3d.gallery.store import Gallery
+    from face3d.pipeline import Pipeline
+
+    with Gallery(config.gallery) as gallery:
+        yield Pipeline(gallery, config)
+
+
+def _opened(paths: Iterable[Path], config: "Config") -> list["Frames"]:
+    """One person's sources, of which nothing is decoded yet."""
+    from face3d.io.sources import read_frames
+
+    sources = [read_frames(path, config.sensor) for path in paths]
+    options.limit_photos(sum(frames.count for frames in sources if frames.stills))
+    return sources
 
 
 def _live(args: argparse.Namespace) -> int:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 Item = TypeVar("Item")
 SOURCES = "recordings, bags, PCD or PLY files, photos or folders of photos"
+MOST_PHOTOS = 100  # of one person
 _SETTING = "setting:"  # in front of a dotted key, as the `dest` of the option that sets it
 
 
@@ -94,14 +95,18 @@ def existing_gallery(config: "Config", read_only: bool = False) -> "Gallery":
     from face3d.gallery.store import Gallery
 
     if config.gallery.exists() and config.gallery.stat().st_size:
-        return Gallery(config.gallery, read_only)
+        try:
+            return Gallery(config.gallery, read_only)
+        except Face3dError:
+            if config.gallery.stat().st_size:  # or its making was cut short, and is now undone
+                raise
     logger.warning("there is no gallery at %s, so nobody is enrolled", config.gallery)
     return Gallery.in_memory()
 
 
-def refuse_to_overwrite(path: Path, force: bool) -> None:
-    if path.exists() and not force:
-        raise Face3dError(f"{path} exists; --overwrite replaces it")
+def limit_photos(count: int) -> None:
+    if count > MOST_PHOTOS:
+        raise Face3dError(f"{count} photos are more than the limit of {MOST_PHOTOS}")
 
 
 @contextmanager

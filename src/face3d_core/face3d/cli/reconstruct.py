@@ -1,17 +1,15 @@
 """`face3d reconstruct`: a coloured mesh of a face from photos, and a picture of it."""
 
 import argparse
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from face3d.cli import options
+from face3d.cli.outputs import check_output
 from face3d.errors import Face3dError
 
 if TYPE_CHECKING:
     from face3d.photos.shapes import PhotoFace, Surface
-
-MOST_PHOTOS = 100
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -52,13 +50,11 @@ def run(args: argparse.Namespace) -> None:
     if mesh.suffix.lower() not in (".ply", ".obj"):
         raise Face3dError(f"{mesh} must end in .ply or .obj")
     picture = mesh.with_suffix(PREVIEW)
-    for path in (mesh, picture):
-        _check_output(path)
-    options.refuse_to_overwrite(mesh, args.overwrite)
+    check_output(mesh, args.overwrite)
+    check_output(picture, overwrite=True)
     sources = [photos_in(path) for path in dict.fromkeys(without_strays(args.photos))]
     count = sum(frames.count for frames in sources)
-    if count > MOST_PHOTOS:
-        raise Face3dError(f"{count} photos are more than the limit of {MOST_PHOTOS}")
+    options.limit_photos(count)
     if args.way == "model":
         models.require_model(models.HEAD_MODEL)
 
@@ -75,14 +71,6 @@ def run(args: argparse.Namespace) -> None:
         write(mesh, surface.vertices, surface.colours, surface.triangles)
     size = f"{len(surface.vertices)} vertices"
     print(f"wrote {mesh} and {picture.name}: {size}, from {used} of {count} photo(s)")
-
-
-def _check_output(path: Path) -> None:
-    if path.exists() and not path.is_file():
-        raise Face3dError(f"{path} is not a plain file")
-    folder = next(parent for parent in path.absolute().parents if parent.exists())
-    if not (folder.is_dir() and os.access(folder, os.W_OK | os.X_OK)):
-        raise Face3dError(f"cannot write {path}: {folder} is not a writable folder")
 
 
 def _rebuilt(faces: list["PhotoFace"], way: str) -> tuple["Surface", int]:
