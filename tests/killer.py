@@ -58,7 +58,8 @@ def _answer(arguments, after, once, environment):
     status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     said = os.pread(output, 1 << 20, 0).decode()
     os.close(output)
-    return {"status": status, "said": said, "seconds": time.monotonic() - began}
+    left = bool(once) and Path(once).exists()
+    return {"status": status, "said": said, "seconds": time.monotonic() - began, "left": left}
 
 
 if __name__ == "__main__":

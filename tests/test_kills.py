@@ -45,14 +45,19 @@ def works(outcome):
 
 
 def rounds(attempt):
-    """Repeat `attempt` until enough of its commands were killed before their end."""
-    killed = tries = 0
-    while killed < KILLS:
-        outcome = attempt(killed)
-        assert outcome.status in (0, -signal.SIGKILL), outcome.said
-        killed, tries = killed + bool(outcome.status), tries + 1
-        assert tries < 20 + 10 * KILLS
-    print(f"{killed} kills in {tries} runs")
+    """Repeat `attempt` until enough of its commands were killed before their end.
+
+    Its `haste` shortens the wait after each miss, since the machine's load changes.
+    """
+    midway = 0
+    for number in range(KILLS):
+        for misses in range(30):
+            outcome = attempt(number, 0.7**misses)
+            if outcome.status:
+                break
+        assert outcome.status == -signal.SIGKILL, outcome.said
+        midway += outcome.left
+    print(f"{KILLS} kills, of which {midway} aimed ones left a journal")
 
 
 def moment(rng, seconds, path, number):
@@ -105,13 +110,15 @@ def test_first_starts(run, rng, path, tmp_path, demo, demo_samples):
         with closing(sqlite3.connect(path)) as db, db:
             db.execute("DELETE FROM templates")
 
-    def attempt(number):
+    def attempt(number, haste):
         if (cold := number % 10 == 9) not in seconds:
             forget(cold)
             seconds[cold] = works(run(*command, environment=environment)).seconds
         forget(cold)
         before = set(cache.rglob("*"))
-        outcome = run(*command, after=rng.uniform(0, seconds[cold]), environment=environment)
+        outcome = run(
+            *command, after=haste * rng.uniform(0, seconds[cold]), environment=environment
+        )
         cut_the_power(
             rng, sorted(file for file in set(cache.rglob("*")) - before if file.is_file())
         )
@@ -128,10 +135,10 @@ def test_exports(run, rng, path, tmp_path):
     command = "gallery", "export", backup, "--overwrite", "--gallery", path
     seconds = min(works(run(*command)).seconds for _ in range(2))
 
-    def attempt(number):
+    def attempt(number, haste):
         if number % 2:
             backup.unlink()
-        outcome = run(*command, after=rng.uniform(0, seconds))
+        outcome = run(*command, after=haste * rng.uniform(0, seconds))
         if "exported" in outcome.said or backup.exists() or not number % 2:
             assert held(backup) == people
         works(run(*command))
@@ -148,9 +155,9 @@ def test_imports(run, rng, path, tmp_path, demo_samples):
     command = "gallery", "import", ben, "--gallery", path
     seconds, both = works(run(*command)).seconds, held(path)
 
-    def attempt(number):
+    def attempt(number, haste):
         works(run("gallery", "remove", "ben", "--gallery", path))
-        outcome = run(*command, **moment(rng, seconds, path, number))
+        outcome = run(*command, **moment(rng, haste * seconds, path, number))
         names = listed(run, path)
         assert names == ["ada", "ben"] or (names == ["ada"] and "imported" not in outcome.said)
         if names == ["ada"]:
@@ -170,17 +177,17 @@ def test_restores(run, rng, path, tmp_path):
     command = "gallery", "restore", "--replace", "--gallery", path
     seconds = min(works(run(*command, backup)).seconds for backup in backups)
 
-    def attempt(number):
+    def attempt(number, haste):
         before = held(path)
         (backup,) = (backup for backup, people in backups.items() if people != before)
-        if damaged := number % 5 == 3:
+        if damaged := number % 4 == 1:
             os.truncate(path, 5000)
-        outcome = run(*command, backup, **moment(rng, seconds, path, number))
+        outcome = run(*command, backup, **moment(rng, haste * seconds, path, number))
         if damaged:
             works(run(*command, backup))
-        elif number % 4 == 2:  # by hand, under whatever journal the kill has left
+        elif number % 4 == 0:  # by hand, under whatever journal the kill has left
             shutil.move(shutil.copy(backup, tmp_path / "copy"), path)
-        done = damaged or number % 4 == 2 or "restored" in outcome.said
+        done = damaged or number % 4 == 0 or "restored" in outcome.said
         names, now = listed(run, path), held(path)
         assert names == list(now)
         assert now == backups[backup] or (now == before and not done)
