@@ -1,10 +1,18 @@
 import numpy as np
 import pytest
+from onnx import TensorProto, helper, numpy_helper
 
 from face3d.matching.converted import converted
-from face3d.onnx_graph import Graph
 
-WEIGHTS = np.arange(1.0, 2001.0)
+WEIGHTS = np.arange(1, 2001, dtype=np.float32)
+
+
+def network():
+    x, y = (helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in "xy")
+    product, weights = helper.make_node("Mul", "xw", "y"), numpy_helper.from_array(WEIGHTS, "w")
+    graph = helper.make_graph([product], "net", [x], [y], [weights])
+    model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 13)])
+    return model.SerializeToString()
 
 
 @pytest.fixture
@@ -13,10 +21,9 @@ def load(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
 
     def load():
-        graph, conversions = Graph([1]), []
-        model = graph.serialise(graph.add("Mul", Graph.INPUT, WEIGHTS))
+        model, conversions = network(), []
         session = converted("net-1", lambda: conversions.append(model) or model)
-        assert session.run(None, {Graph.INPUT: np.ones(1, "f4")})[0] == pytest.approx(WEIGHTS)
+        assert session.run(None, {"x": np.ones(1, "f4")})[0] == pytest.approx(WEIGHTS)
         return bool(conversions)
 
     return load
