@@ -96,3 +96,9 @@ def test_a_wrong_focal_length_shows_in_the_size_of_every_face(demo, factor, word
     lens = replace(lens, fx=lens.fx * factor, fy=lens.fy * factor)
     found = cause(replace(frame, camera=lens, stamp=float(i)) for i, frame in enumerate(frames))
     assert (found and re.search(r"focal length is probably too (\w+)", found)[1]) == word
+
+
+def test_an_enrolment_that_finds_no_face_names_the_setting(near, tmp_path, capfd):
+    layouts.write(tmp_path / "bag", [turn_upright(frame, 180) for frame in near], layouts.orbbec)
+    assert main(["enroll", "ada", str(tmp_path / "bag"), "--gallery", str(tmp_path / "g.db")]) == 2
+    assert "sensor.roll=180" in capfd.readouterr().err

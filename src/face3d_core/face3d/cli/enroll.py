@@ -129,13 +129,19 @@ def _enrol(
     unit: str = "frame",
 ) -> None:
     from face3d.enrolment import Enrolment
+    from face3d.hints import Hint
+    from face3d.troubleshooter import Troubleshooter
 
     enrolment, seen = Enrolment(pipeline, args.stills), 0
+    trouble = Troubleshooter(pipeline.config.sensor)
     with options.progress_bar(name, count, unit) as bar:
         for frame in frames:
-            enrolment.add(frame)
+            if enrolment.add(frame) is Hint.NO_FACE and not enrolment.count:
+                trouble.see(frame, [])
             seen += 1
             bar.update()
+    if trouble.cause and not enrolment.count:
+        raise Face3dError(f"no usable face to enrol: {trouble.cause}")
     stored = enrolment.commit(name, args.replace, args.force)
     name = pipeline.gallery.resolve(name) or name
     print(f"enrolled {name}: {stored} sample(s), from {enrolment.count} usable of {seen} {unit}(s)")
