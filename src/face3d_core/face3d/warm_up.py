@@ -3,6 +3,8 @@
 import numpy as np
 
 from face3d.frame import Array, Camera, Frame, Sample
+from face3d.photos.landmarks import face_of
+from face3d.photos.sample import probe_sample
 from face3d.raster import grid_triangles, rasterise
 from face3d.registration.cylinder import COLUMNS, ROWS
 from face3d.registration.maps import MEAN_POINTS
@@ -15,9 +17,6 @@ def drawn_look(colour: bool) -> Sample:
     frame, pose = mean_face_frame()
     if not colour:
         return Sample(frame, pose)
-    from face3d.photos.landmarks import face_of
-    from face3d.photos.sample import probe_sample
-
     assert frame.intensity is not None
     picture = (frame.intensity[..., None] * (0.22, 0.17, 0.14)).astype(np.uint8)
     return probe_sample(face_of(Sample(Frame.of_colour(picture, frame.camera), pose)))

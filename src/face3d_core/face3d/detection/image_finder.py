@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from face3d.detection.anchors import Anchors, locate
+from face3d.detection.depth_finder import DepthFinder
 from face3d.detection.finder import Detection, Finder
 from face3d.frame import Array, Frame
 from face3d.registration.mean_face import LANDMARKS, Fit, refine
@@ -60,8 +61,6 @@ class ImageFinder(ABC):
 
     @cached_property
     def _depth_finder(self) -> Finder:
-        from face3d.detection.depth_finder import DepthFinder
-
         return DepthFinder()
 
     def _view(self, frame: Frame) -> Frame | None:

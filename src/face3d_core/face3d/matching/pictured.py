@@ -84,7 +84,7 @@ def _find(sample: Sample, picture: Picture) -> Sample | None:
 
 
 def _is_hidden(sample: Sample, picture: Picture) -> bool:
-    """Whether something stands before the face for the picture's lens, such as a print of another."""
+    """Whether something, such as a print, stands before the face for the picture's lens."""
     frame = sample.frame
     points = transform(picture.from_depth, frame.points()[frame.depth > 0])
     points, nose = points[points[:, 2] > 0], transform(picture.from_depth, sample.pose[:3, 3])
