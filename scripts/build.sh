@@ -86,6 +86,7 @@ stamp=$({ echo "$root $ros"; cat "${locks[@]}" scripts/{build,ros_wheels}.sh; } 
 if [ "$stamp" != "$(cat "$venv/stamp" 2>/dev/null)" ]; then
     echo "Setting up .venv on ${ros:-the ROS wheels}"
     rm -rf "$venv" build install
+    hash -r # in a shell that has sourced it, python3 was the old environment's
     "$PYTHON" -m venv "${venv_options[@]}" "$venv"
     touch "$venv/COLCON_IGNORE"
     "$venv/bin/python" -m pip install --quiet --disable-pip-version-check \

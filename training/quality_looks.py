@@ -68,8 +68,10 @@ def _out_of_the_studio(photo: Sample, rng: np.random.Generator) -> Sample:
         ring = np.abs((np.abs(x) - 0.034) / 0.028) ** 3 + np.abs((y - 0.032) / 0.018) ** 3
         frames = np.abs(ring ** (1 / 3) - 1) < rng.uniform(0.05, 0.16)
         shade *= 1 - rng.uniform(0.5, 0.9) * soft(frames & on_face, 0.0007)
-    sockets = np.exp(-(((np.abs(x) - 0.03) / 0.018) ** 2) - ((y - 0.036) / 0.011) ** 2)
-    shade *= 1 - 0.5 * rng.random() ** 2 * sockets * on_face
+    if rng.random() < 0.4:  # a lamp in the ceiling leaves the eyes and the upper lip in shadow
+        reach = np.abs((np.abs(x) - 0.031) / 0.022) ** 3 + np.abs((y - 0.036) / 0.012) ** 3
+        under_nose = np.exp(-((x / 0.018) ** 2) - ((y + 0.018) / 0.008) ** 2)
+        shade *= 1 - rng.uniform(0.2, 0.85) * (np.exp(-reach) + 0.7 * under_nose) * on_face
     tones = photo.frame.colour * shade[..., None]
     if rng.random() < 0.6:
         backdrop = np.exp(rng.uniform(2.5, 5) + spoiling.blotches(photo, rng, 0.008) * rng.random())

@@ -50,6 +50,11 @@ def test_one_enrolment_serves_colour_and_infrared(frames, knowing, enrolled, pro
     assert np.mean([face.name == person for person, face in found]) >= 0.9
 
 
+def test_where_there_is_colour_shape_alone_speaks_for_nobody(knowing, own):
+    (face,) = knowing["rap3df_v1_rgbd"].process_still(own)
+    assert ["embedding" in each.cues for each in face.candidates] == [True] * len(PEOPLE)
+
+
 def test_what_was_stored_can_be_imported(knowing):
     samples = list(knowing["rap3df_v1_rgbd"].gallery.samples(PEOPLE[0]).values())
     assert [sample.is_photo for sample in samples] == [False, True]

@@ -81,27 +81,28 @@ class Fused:
         return self.table.normalised(self._sign(samples, quick))
 
     def _candidates(self, probe: Array, look: Sample, people: People) -> list[Candidate]:
-        found = []
-        for name in _shortlist(probe, people):
-            template, ids = people.template(name), people.sample_ids(name)
-            faces = template["descriptor"]
-            nearest = np.where(template["members"], template["views"] @ look.view, -2).argmax(
-                axis=1
-            )
+        found = (self._candidate(name, probe, look, people) for name in _shortlist(probe, people))
+        return [candidate for candidate in found if candidate]
 
-            def register(row: int) -> Agreement:
-                return registered(look, people.sample(name, ids[nearest[row]]))  # noqa: B023
-
-            others = np.broadcast_to(people.total - faces.sum(axis=0), faces.shape)
-            ways = self._weigh(probe, faces, others, register)
-            if scores := {row: sum(cues.values()) for row, cues in enumerate(ways) if cues}:
-                best = max(scores, key=scores.__getitem__)
-                # Each further look is one more chance for a stranger.
-                ways[best]["conditions"] -= math.log(len(scores))
-                found.append(
-                    Candidate(name, sum(ways[best].values()), ways[best], ids[nearest[best]])
-                )
-        return found
+    def _candidate(self, name: str, probe: Array, look: Sample, people: People) -> Candidate | None:
+        template, ids = people.template(name), people.sample_ids(name)
+        faces, members = template["descriptor"], template["members"]
+        others = people.total - faces.sum(axis=0)
+        # Shape alone must never overrule an embedding that speaks against the person.
+        if (embedded := faces[:, part.HAS_EMBEDDING] * probe[part.HAS_EMBEDDING] > 0).any():
+            faces, members = faces[embedded], members[embedded]
+        nearest = np.where(members, template["views"] @ look.view, -2).argmax(axis=1)
+        ways = self._weigh(
+            probe,
+            faces,
+            np.broadcast_to(others, faces.shape),
+            lambda row: registered(look, people.sample(name, ids[nearest[row]])),
+        )
+        if not (scores := {row: sum(cues.values()) for row, cues in enumerate(ways) if cues}):
+            return None
+        best = max(scores, key=scores.__getitem__)
+        ways[best]["conditions"] -= math.log(len(scores))  # each look is a chance for a stranger
+        return Candidate(name, sum(ways[best].values()), ways[best], ids[nearest[best]])
 
     def _weigh(
         self, probe: Array, faces: Array, others: Array, register: Callable[[int], Agreement]
