@@ -20,6 +20,7 @@ from face3d.frame import Sample
 from face3d.gallery.store import Gallery
 from face3d.matching.matcher import Matcher, Template
 from face3d.matching.methods import make_matcher
+from face3d.matching.people import make_template, template_key
 from face3d.registration.align import align
 from face3d.registration.mean_face import refine, sample_at
 from face3d.simulation import scenes
@@ -32,7 +33,7 @@ FILE = Path(os.environ.get("FACE3D_CROWD") or user_cache_path("face3d") / "crowd
 def build(jobs: int, path: Path = FILE, size: int = SIZE) -> None:
     """Add whoever is missing, or has no template for today's weights."""
     with Gallery(path) as gallery:
-        key = _matcher().key
+        key = template_key(_matcher())
         done = gallery.descriptors(key)
         missing = [number for number in range(size) if str(number) not in done]
         if not missing:
@@ -55,7 +56,7 @@ def _enrolled(number: int) -> tuple[list[Sample], Template]:
         (actor,) = next(iter(scenes.head_turn(people.person(number), number)))
         frame = TofCamera().capture(actor.meshes, np.random.default_rng(number))
         samples = [sample_at(frame, align(frame, refine(frame, actor.pose).pose, rounds=3))]
-    return samples, _matcher().template(samples)
+    return samples, make_template(_matcher(), samples)
 
 
 @cache

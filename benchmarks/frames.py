@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from benchmarks.modern_peer import ModernPeer
 from benchmarks.peers import DlibPeer, Peer, ThesisPeer
 from benchmarks.people import (
     PEOPLE,
@@ -67,6 +68,12 @@ def peers() -> Iterator[Row]:
     ours = play(pipeline(), walk_ups())
     yield Row(f"a frame of a walk-up, {PEOPLE} people enrolled", ours.ms, note=ours.summary)
     some = [frame for video in walk_ups() for frame in video[_PEERS_EVERY // 2 :: _PEERS_EVERY]]
+    modern = ModernPeer()
+    for number, video in enumerate(head_turns()):
+        modern.enrol(str(number), video[::_PEERS_EVERY])
+    ms, found = timed(modern.recognise, some)
+    note = f"a face in {np.mean([bool(names) for names in found]):.0%} of frames"
+    yield Row(f"  against {modern.name}", ours.ms, ms, target=10, note=note)
     embedding = _enrolled(DlibPeer())
     for peer, target in ((_enrolled(ThesisPeer()), 100), (embedding, 20)):
         for upsample, what in ((2, f"  against {peer.name}"), (1, "    blind to far faces")):

@@ -7,6 +7,7 @@ import pytest
 from face3d.config import Config, default_gallery
 from face3d.gallery.store import Gallery
 from face3d.io.sources import read_frames
+from face3d.matching.people import template_key
 from face3d.pipeline import Pipeline
 from tests.gallery.samples import sample, write_gallery
 from tests.gallery.test_journal import OURS, kill
@@ -59,7 +60,7 @@ def test_a_running_recogniser_follows_it(face3d, enrolled, demo):
     pipeline, frames = Pipeline(Gallery(enrolled), Config()), [*read_frames(demo / "probe/ada")]
     assert names(pipeline, frames[-6:-4])[-1] == "ada"
     face3d("gallery", "restore", "ben.db", "--replace")
-    assert list(pipeline.gallery.descriptors(pipeline.matcher.key)) == ["ben"]
+    assert list(pipeline.gallery.descriptors(template_key(pipeline.matcher))) == ["ben"]
     assert names(pipeline, frames[-4:-2]) == [None, None]
     face3d("gallery", "restore", "both.db")
     assert names(pipeline, frames[-2:])[-1] == "ada"

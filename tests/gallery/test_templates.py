@@ -6,6 +6,7 @@ import pytest
 
 from face3d.config import Config
 from face3d.gallery.store import Gallery
+from face3d.matching.people import template_key
 from face3d.pipeline import Pipeline
 from tests.gallery.samples import write_gallery
 
@@ -28,5 +29,5 @@ def test_a_damaged_template_is_never_used(demo_samples, tmp_path, damage):
     pipeline = Pipeline(Gallery(path), Config())
     assert np.allclose(pipeline.people.descriptors, before.descriptors, atol=1e-5)
     assert pipeline.match(demo_samples["ada"][1:2])[0].name == "ada"
-    assert list(pipeline.gallery.descriptors(pipeline.matcher.key)) == ["ada", "ben"]
-    assert pipeline.gallery.template(pipeline.matcher.key, "ada")
+    assert list(pipeline.gallery.descriptors(template_key(pipeline.matcher))) == ["ada", "ben"]
+    assert pipeline.gallery.template(template_key(pipeline.matcher), "ada")

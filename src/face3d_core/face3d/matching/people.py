@@ -1,13 +1,15 @@
 """The gallery as a method sees it: a descriptor for everyone, and templates on demand."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from copy import copy
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 
+from face3d import weights
 from face3d.face import Candidate
+from face3d.files import checksum
 from face3d.frame import Array, Sample, by_kind
 from face3d.gallery.store import Gallery
 from face3d.matching.matcher import Matcher, Template
@@ -37,7 +39,9 @@ class People:
             lambda name, sample_id: _load_sample(gallery, name, sample_id)
         )
         rows = (
-            gallery.descriptors(matcher.key) if before is None else before._unchanged(self.stamps)
+            gallery.descriptors(template_key(matcher))
+            if before is None
+            else before._unchanged(self.stamps)
         )
         if len(missing := self.stamps.keys() - rows.keys()) >= _MANY:
             logger.warning(
@@ -104,24 +108,36 @@ class People:
         }
 
 
+def template_key(matcher: Matcher) -> str:
+    return f"{matcher.key}-{_quality_key()}"
+
+
+def make_template(matcher: Matcher, samples: Sequence[Sample]) -> Template:
+    """A gallery may hold poor looks. They would blur a person's good ones and attract strangers."""
+    usable = {s for kind in by_kind(samples) for s in [s for s in kind if not flaw_of(s)] or kind}
+    used = [place for place, sample in enumerate(samples) if sample in usable]
+    return matcher.template([samples[place] for place in used]) | {
+        "used": np.array(used),
+        "poorness": np.array([poorness(samples[place]) for place in used]),
+    }
+
+
+@cache
+def _quality_key() -> str:
+    return f"{checksum(weights.FOLDER / 'quality.onnx'):08x}"
+
+
 def _load(gallery: Gallery, matcher: Matcher, name: str) -> tuple[Template, list[int]]:
     ids = gallery.sample_ids(name)
-    template = gallery.template(matcher.key, name)
+    template = gallery.template(template_key(matcher), name)
     if template is not None and ids and ids == gallery.sample_ids(name):
         return template, [ids[place] for place in template["used"]]
     samples = gallery.samples(name)
     if not samples:
         raise PersonGone(name)
-    ids, stored = list(samples), list(samples.values())
-    # A gallery may hold poor looks. They would blur the person's good ones, and attract strangers.
-    usable = {s for kind in by_kind(stored) for s in [s for s in kind if not flaw_of(s)] or kind}
-    used = [place for place, sample in enumerate(stored) if sample in usable]
-    template = matcher.template([stored[place] for place in used]) | {
-        "used": np.array(used),
-        "poorness": np.array([poorness(stored[place]) for place in used]),
-    }
-    gallery.store_template(matcher.key, name, template, ids)
-    return template, [ids[place] for place in used]
+    template, ids = make_template(matcher, list(samples.values())), list(samples)
+    gallery.store_template(template_key(matcher), name, template, ids)
+    return template, [ids[place] for place in template["used"]]
 
 
 def _load_sample(gallery: Gallery, name: str, sample_id: int) -> Sample:
