@@ -12,7 +12,11 @@ from tests.people import enrol, names, new_pipeline, spliced
 
 @pytest.mark.parametrize(
     ("name", "found", "rank1", "at_1_percent", "recall"),
-    [("kinect2", 0.997, 0.997, 0.97, 0.93), ("rap3df", 0.99, 0.89, 0.77, 0.6)],
+    [
+        ("kinect2", 0.997, 0.997, 0.995, 0.98),
+        ("rap3df", 0.99, 0.95, 0.9, 0.8),
+        ("rap3df_v1", 0.99, 0.98, 0.97, 0.93),
+    ],
 )
 def test_stills(data, name, found, rank1, at_1_percent, recall):
     metrics = measure(real_trials(data / name, ["default"])["default"])
@@ -21,7 +25,7 @@ def test_stills(data, name, found, rank1, at_1_percent, recall):
     assert metrics.rank1 >= rank1
     assert metrics.named_at_1_percent >= at_1_percent
     assert metrics.recall >= recall
-    assert metrics.wrong_names <= 0.005 * faces
+    assert metrics.wrong_names <= 0.003 * faces
     assert metrics.spoofs_named == 0
     assert metrics.spoofs_rejected >= 0.95 * metrics.spoofs
     assert metrics.real_called_fake <= 0.01 * faces

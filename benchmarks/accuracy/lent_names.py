@@ -37,11 +37,12 @@ def _one_turned(own: list[Sample]) -> list[Sample]:
 
 def cell(pipeline: Pipeline, people: People, choose: Callable = list) -> str:
     named, needed = [], pipeline.config.decision.needed(1)
-    for person, own in people.items():
+    for person, own in ((person, own) for person, own in people.items() if own):
         pipeline.gallery.add("one", choose(own[:5]), replace=True)
         for probes in (theirs[5:] for other, theirs in people.items() if other != person):
             named.append([any(c.score >= needed for c in pipeline.match([p])) for p in probes])
-    return f"{np.sum(named)} of {np.size(named)}; {np.any(named, axis=1).sum()} of {len(named)}"
+    frames = f"{sum(map(sum, named))} of {sum(map(len, named))}"
+    return f"{frames}; {sum(map(any, named))} of {sum(map(bool, named))}"
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 import bz2
 import hashlib
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -48,7 +49,8 @@ def test_a_bad_download_leaves_the_old_file(folder, server, served, cause):
 
 
 def test_the_command_fetches_once_and_mends_a_damaged_file(folder, server, monkeypatch, capsys):
-    monkeypatch.setattr(models, "CATALOGUE", (model_at(f"{server.url}/gone/m.dat"),))
+    model = model_at(f"{server.url}/gone/m.dat")
+    monkeypatch.setattr(models, "CATALOGUE", [replace(model, group=g) for g in ("mbf", "dlib")])
     (server.root / "m.dat").write_bytes(CONTENT)
 
     def run(action):
@@ -65,7 +67,7 @@ def test_the_command_fetches_once_and_mends_a_damaged_file(folder, server, monke
 
 
 def test_the_command_names_the_models_that_it_knows(folder, server):
-    with pytest.raises(Face3dError, match="there are dlib, haar, mtcnn, photos"):
+    with pytest.raises(Face3dError, match="there are dlib, haar, mbf, mfn, mtcnn, photos"):
         command.run(SimpleNamespace(action="fetch", groups=["dlob"], mirror=server.url))
 
 
@@ -78,4 +80,4 @@ def test_photos_get_all_they_need_and_a_robot_gets_little():
     names = {word: {model.name for model in got} for word, got in command.choices().items()}
     assert names["dlib"] == {models.DLIB_EMBEDDING, models.DLIB_LANDMARKS}
     assert names["yunet"] == {models.YUNET}
-    assert names["photos"] == names["dlib"] | {models.YUNET, models.HEAD_MODEL}
+    assert names["photos"] == names["mbf"] | names["dlib"] | {models.YUNET, models.HEAD_MODEL}

@@ -51,12 +51,12 @@ def test_unlike_company_makes_nobody_easier_to_pass_for(demo, demo_pipeline, dem
     assert lead(demo_pipeline) <= lead(alone)
 
 
-def test_a_score_is_the_sum_of_its_cues_and_shape_is_a_witness(demo, demo_pipeline):
+def test_a_score_is_the_sum_of_its_cues(demo, demo_pipeline):
     (face,) = demo_pipeline.process_still(recorded(demo, "probe/ada")[-1])
     own, other = face.candidates
-    assert own.cues.keys() == {"embedding", "shape", "conditions"}
+    assert own.cues.keys() == {"embedding", "conditions"}
     assert own.score == pytest.approx(sum(own.cues.values()))
-    assert own.cues["shape"] > 0 > other.cues["shape"]
+    assert own.cues["embedding"] > other.cues["embedding"]
 
 
 def test_a_larger_likeness_never_scores_less():

@@ -86,7 +86,8 @@ def test_colour_on_a_sheet_is_never_named(knowing, own, bend):
 def test_a_face_beside_a_head_is_not_that_heads(knowing, own):
     beside = replace(own.picture, from_depth=make_pose(np.eye(3), (0.07, 0.0, 0.0)))
     faces = knowing["rap3df_v1_rgbd"].process_still(replace(own, picture=beside))
-    assert [(face.name, in_picture(face.sample)) for face in faces] == [(None, None)]
+    assert [in_picture(face.sample) for face in faces] == [None]
+    assert not any("embedding" in each.cues for each in faces[0].candidates)
 
 
 def test_a_print_that_only_the_colour_lens_sees_before_a_head_is_not_that_heads(knowing, own):

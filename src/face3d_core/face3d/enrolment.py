@@ -82,7 +82,7 @@ class Enrolment:
             samples += reconstruct(self._album.faces(judge.method)).samples
         if min(map(turned_away, samples)) > _FURTHEST_FRONT:
             raise Face3dError(f"the face was never seen from the front: {Hint.LOOK_AHEAD}")
-        self.notes = _stored(judge, name, samples, replace, force)
+        self.notes = _stored(self._pipeline, judge, name, samples, replace, force)
         return len(samples)
 
     def _measured(self, judge: Judge) -> list[Sample]:
@@ -121,19 +121,25 @@ def enrol_samples(
     sure = set(same_person(judge.method, photos))
     if measured:
         sure.update(one_person(judge.method, [[s] for s in measured], [1] * len(measured)))
-    _stored(judge, name, [sample for sample in samples if sample in sure], replace, force)
+    _stored(pipeline, judge, name, [sample for sample in samples if sample in sure], replace, force)
     return len(sure)
 
 
 def _stored(
-    judge: Judge, name: str, samples: Sequence[Sample], replace: bool, force: bool
+    pipeline: Pipeline,
+    judge: Judge,
+    name: str,
+    samples: Sequence[Sample],
+    replace: bool,
+    force: bool,
 ) -> list[str]:
     """Store them, and warn of what the user should know."""
     notes = store(judge, name, samples, replace, force)
-    poses = [each.pose for each in judge.pipeline.gallery.sample_info(name)]
+    poses = [each.pose for each in pipeline.gallery.sample_info(name)]
     yaws = [view_angles(pose)[0] for pose in poses]
     if len(poses) < _FEWEST_SAMPLES or max(yaws) - min(yaws) < _NARROWEST:
         notes.append(f"{name}'s enrolment is thin; add a head turn, or photos from either side")
+    _ = pipeline.people  # makes their template now, which would else delay their first name
     for note in notes:
         logger.warning("%s", note)
     return notes

@@ -13,7 +13,6 @@ from face3d.gallery.names import clean_name
 from face3d.gallery.store import GalleryChanged
 from face3d.matching.embedding_settings import EmbeddingSettings
 from face3d.matching.fused import Fused
-from face3d.matching.grouping import merged
 from face3d.matching.pictured import BESIDE, clearest, storable
 from face3d.matching.quality import poorness
 from face3d.pipeline import Pipeline
@@ -96,7 +95,7 @@ def one_person(
     """
     frames = {group[0]: size for group, size in zip(groups, sizes, strict=True)}
     sure, *rest = sorted(
-        merged(groups, method.agreement, _AGREES),
+        method.grouped(groups, _AGREES),
         key=lambda face: -sum(frames.get(sample, 0) for sample in face),
     )
     doubtful = sum(frames.get(sample, 0) for face in rest for sample in face)
@@ -117,7 +116,7 @@ def same_person(method: Fused, photos: Sequence[Sample]) -> list[Sample]:
         return list(photos)
     if method.embedder is None:
         raise Face3dError("photos are compared by a face embedding: run `face3d models fetch`")
-    kept = max(merged([[photo] for photo in photos], method.agreement, _AGREES), key=len)
+    kept = max(method.grouped([[photo] for photo in photos], _AGREES), key=len)
     odd = [photo.frame.label for photo in photos if photo not in kept]
     if len(odd) >= len(kept):
         raise Face3dError(

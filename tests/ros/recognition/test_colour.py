@@ -24,11 +24,11 @@ EXTRAS = ("PIL", "pillow_heif", "onnx", "open3d", "sklearn", "torch")
 
 
 def base_install(folder, monkeypatch):
-    """Processes that start from now on find no extra, and of the models only dlib's."""
+    """Processes that start from now on find no extra, and of the models only the default ones."""
     folder.mkdir()
     for module in EXTRAS:
         (folder / f"{module}.py").write_text("raise ImportError('it is not installed')\n")
-    for name in (models.DLIB_EMBEDDING, models.DLIB_LANDMARKS):
+    for name in (models.MBF, models.DLIB_EMBEDDING, models.DLIB_LANDMARKS):
         (folder / name).symlink_to(models.require_model(name))
     monkeypatch.setenv("FACE3D_MODELS", str(folder))
     monkeypatch.setenv("PYTHONPATH", f"{folder}{os.pathsep}{os.environ['PYTHONPATH']}")

@@ -12,7 +12,9 @@ def choices() -> dict[str, list[models.Model]]:
     for model in models.CATALOGUE:
         groups.setdefault(model.group, []).append(model)
     groups["yunet"] = [model for model in models.CATALOGUE if model.name == models.YUNET]
-    groups["photos"] = groups["mbf"] + groups.get("photos", [])  # all that photos need
+    groups["photos"] = (
+        groups["mbf"] + groups["dlib"] + groups.get("photos", [])
+    )  # all that photos need
     return dict(sorted(groups.items()))
 
 

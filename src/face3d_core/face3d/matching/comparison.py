@@ -61,8 +61,8 @@ def compare(
         company[:, cue] = others[:, has].round()
         total = np.sum((faces[:, place] + probe[place]) * others[:, place], axis=1)
         crowd[:, cue] = total / 2 / np.maximum(company[:, cue], 1)
-    likeness[~np.isnan(likeness[:, 0]), 1] = np.nan  # it only repeats the embedding and the shape
-    for row in np.flatnonzero(np.isnan(likeness[:, 0]) & ~np.isnan(likeness[:, 2])).tolist():
+    likeness[~np.isnan(likeness[:, 0]), 1:] = np.nan  # on real faces they add nothing to it
+    for row in np.flatnonzero(~np.isnan(likeness[:, 2])).tolist():
         fit = register(row)
         likeness[row, 3] = -np.log(np.clip(fit.geometric_error, 0.0005, 0.006) / 0.002)
         if not np.isnan(likeness[row, 1]):

@@ -3,6 +3,7 @@
 import hashlib
 import math
 from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import product
 from weakref import WeakKeyDictionary
 
@@ -15,16 +16,16 @@ from face3d.matching import signature as part
 from face3d.matching.comparison import compare
 from face3d.matching.embedding_settings import EmbeddingSettings
 from face3d.matching.fused_network import load_network
-from face3d.matching.grouping import merged
+from face3d.matching.grouping import Groups, merged
 from face3d.matching.matcher import Template
 from face3d.matching.people import People
 from face3d.matching.pictured import clearest
-from face3d.matching.signature import Signer
+from face3d.matching.signature import FEW, Signer
 from face3d.registration.agreement import Agreement
 from face3d.registration.pairwise import Prepared, register_samples
 
 _SHORTLIST = 8
-_VERSION = 5  # of the templates
+_VERSION = 6  # of the templates
 _SAME_LOOK = 0.0  # the score from which two of a person's samples are matched as one
 _prepared: WeakKeyDictionary[Sample, Prepared] = WeakKeyDictionary()
 
@@ -47,10 +48,10 @@ class Fused:
         """A signature for each kind of camera, and for each look that is unlike the others."""
         groups: list[list[Sample]] = []
         for kind in filter(None, by_kind(samples)):
-            embedded = self.signature(kind)[part.HAS_EMBEDDING]
-            groups += (
-                merged([[s] for s in kind], self.agreement, _SAME_LOOK) if embedded else [kind]
-            )
+            if self.signature(kind)[part.HAS_EMBEDDING]:
+                groups += self.grouped([[sample] for sample in kind], _SAME_LOOK, len(kind) > FEW)
+            else:
+                groups.append(kind)
         return {
             "descriptor": np.array([self.signature(group) for group in groups]),
             "members": np.array([[sample in group for sample in samples] for group in groups]),
@@ -65,20 +66,29 @@ class Fused:
         """As `match`, for all that an enrolment has from one kind of camera."""
         return self._candidates(self.signature(samples), _front(samples), people)
 
-    def agreement(self, first: Sequence[Sample], others: Sequence[Sequence[Sample]]) -> Array:
-        """The score between one group of looks and each of `others`, with no gallery to go by."""
-        faces = np.array([self.signature(group) for group in others])
+    def grouped(self, groups: Groups, needed: float, quick: bool = False) -> list[list[Sample]]:
+        """`groups` of looks, joined wherever they agree by a score of `needed`."""
+        sign = cache(lambda group: self.signature(group, quick))
+        return merged(groups, lambda first, others: self._agreement(first, others, sign), needed)
 
+    def agreement(self, first: Sequence[Sample], others: Groups) -> Array:
+        """The score between one group of looks and each of `others`, with no gallery to go by."""
+        return self._agreement(first, others, self.signature)
+
+    def signature(self, samples: Sequence[Sample], quick: bool = False) -> Array:
+        return self.table.normalised(self._sign(samples, quick))
+
+    def _agreement(
+        self, first: Sequence[Sample], others: Groups, sign: Callable[[tuple[Sample, ...]], Array]
+    ) -> Array:
         def register(row: int) -> Agreement:
             return registered(
                 *max(product(first, others[row]), key=lambda p: p[0].view @ p[1].view)
             )
 
-        cues = self._weigh(self.signature(first), faces, 0 * faces, register)
+        faces = np.array([sign(tuple(group)) for group in others])
+        cues = self._weigh(sign(tuple(first)), faces, 0 * faces, register)
         return np.array([sum(each.values()) if each else -math.inf for each in cues])
-
-    def signature(self, samples: Sequence[Sample], quick: bool = False) -> Array:
-        return self.table.normalised(self._sign(samples, quick))
 
     def _candidates(self, probe: Array, look: Sample, people: People) -> list[Candidate]:
         found = (self._candidate(name, probe, look, people) for name in _shortlist(probe, people))

@@ -21,7 +21,6 @@ _PRIOR = 3.0  # how many enrolled people the usual crowd counts for
 # People change between days. The table knows most of them from one sitting.
 _ANOTHER_DAY = np.array([0.75, 0.5, 0.5, 0.5, 0.5])
 _OWN_SPREAD, _MOST_DOUBT = 2.0, 8.0
-_MOST_BY_WITNESS = 3.0  # spreads; on an unfamiliar camera every face's shape may seem alike
 _EVEN = 3.5  # the rarity at which a person's own face is about as likely as a stranger's
 
 
@@ -83,14 +82,11 @@ class ScoreTable:
     def shares(self, pairs: Comparison) -> tuple[Array, Array]:
         """Each cue's share of the spreads above strangers, and the sum for a person's own face."""
         terms, there = self.terms(pairs), ~np.isnan(pairs.likeness)
-        distances = self.distances(pairs)
-        witness = (np.arange(len(CUES)) > 0) & there[:, :1]  # beside an embedding
-        distances = np.where(witness, np.minimum(distances, _MOST_BY_WITNESS), distances)
         own = np.maximum(np.sum(terms * self.own, axis=2), 0.5) * _ANOTHER_DAY * there
         linked = np.where(there[:, None] & there[:, :, None], self.correlation, np.eye(len(CUES)))
         weights = np.maximum(np.linalg.solve(linked, own[..., None])[..., 0], 0)
         weights /= np.sqrt(np.einsum("ni,nij,nj->n", weights, linked, weights) + 1e-12)[:, None]
-        return weights * distances, np.sum(weights * own, axis=1)
+        return weights * self.distances(pairs), np.sum(weights * own, axis=1)
 
     def distances(self, pairs: Comparison) -> Array:
         """By cue, how many spreads above strangers each pair lies."""

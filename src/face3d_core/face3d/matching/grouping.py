@@ -6,11 +6,11 @@ import numpy as np
 
 from face3d.frame import Array, Sample
 
-Agreement = Callable[[Sequence[Sample], Sequence[Sequence[Sample]]], Array]
+Groups = Sequence[Sequence[Sample]]
 
 
 def merged(
-    groups: Sequence[Sequence[Sample]], agreement: Agreement, needed: float
+    groups: Groups, agreement: Callable[[Sequence[Sample], Groups], Array], needed: float
 ) -> list[list[Sample]]:
     """Joins the two groups that agree best, for as long as any two reach `needed`.
 

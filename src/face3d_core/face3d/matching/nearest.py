@@ -13,10 +13,17 @@ from face3d.matching.matcher import Template
 from face3d.matching.people import People
 from face3d.matching.score_tables import Terms
 from face3d.matching.thesis_samples import chosen_places
-from face3d.matching.thesis_score import angle_term, cues, embedding_terms, ranking_only
+from face3d.matching.thesis_score import (
+    angle_term,
+    cues,
+    embedding_terms,
+    log_size,
+    ranking_only,
+    size_cue,
+)
 
 _SHORTLIST = 32
-_VERSION = 3  # of the templates
+_VERSION = 4  # of the templates
 
 
 @dataclass(frozen=True)
@@ -56,6 +63,7 @@ class NearestNeighbour(ABC):
             "samples": np.array(places),
             "photos": np.array([samples[place].is_photo for place in places]),
             "pixels": np.array([samples[place].pixel_size for place in places]),
+            "size": np.array(log_size([samples[place] for place in places])),
             "views": np.array([samples[place].view for place in places]),
         }
 
@@ -72,7 +80,7 @@ class NearestNeighbour(ABC):
         for name in dict.fromkeys(names):
             if (nearest := self.nearest(probe, look, people.template(name))) is None:
                 continue
-            parts = self.weigh(nearest, look)
+            parts = self.weigh(nearest, look) | size_cue(look, float(people.template(name)["size"]))
             if nearest.is_photo != look.is_photo:
                 parts = ranking_only(parts)
             sample = people.sample_ids(name)[nearest.sample]
@@ -95,7 +103,9 @@ class NearestNeighbour(ABC):
         terms = embedding_terms(
             self.cue_names[cue], cosine, max(look.pixel_size, float(template["pixels"][row]))
         )
-        terms |= angle_term(float((template["views"][rows] @ look.view).max()))
+        # A face is much like its mirror image, so the other side is no harder a view.
+        either = np.array([look.view, look.view * (-1, 1, 1)])
+        terms |= angle_term(float((template["views"][rows] @ either.T).max()))
         return Neighbour(
             int(template["samples"][row]), bool(template["photos"][row]), cosine, terms
         )

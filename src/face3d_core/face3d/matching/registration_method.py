@@ -16,14 +16,21 @@ from face3d.matching.matcher import Template
 from face3d.matching.people import People
 from face3d.matching.score_tables import Terms
 from face3d.matching.thesis_samples import chosen_places
-from face3d.matching.thesis_score import Conditions, cues, ranking_only, registration_terms
+from face3d.matching.thesis_score import (
+    Conditions,
+    cues,
+    log_size,
+    ranking_only,
+    registration_terms,
+    size_cue,
+)
 from face3d.matching.thesis_settings import ThesisSettings
 from face3d.registration.agreement import Agreement
 from face3d.registration.icp import register
 from face3d.registration.pairwise import Prepared
 
 _USUAL_SHADE = 0.8  # stands in where there is no intensity to compare
-_VERSION = 3  # of the templates
+_VERSION = 4  # of the templates
 
 
 @dataclass(frozen=True)
@@ -77,6 +84,7 @@ class RegistrationMethod(ABC):
             "descriptor": unit(np.sum([appearance(samples[i]).descriptor for i in places], axis=0)),
             "samples": np.array([places[i] for i in chosen]),
             "conditions": np.array([[scan.noise, scan.pixel, *scan.view] for scan in scans]),
+            "size": np.array(log_size([samples[place] for place in places])),
             "photos": np.array([samples[places[i]].is_photo for i in chosen]),
         }
 
@@ -88,14 +96,17 @@ class RegistrationMethod(ABC):
         templates = {name: people.template(name) for name in names}
         found = self.search(Look(looks[-1], self.settings), templates)
         return [
-            self._candidate(name, closest(trials), looks[-1].is_photo, people)
+            self._candidate(name, closest(trials), looks[-1], people)
             for name, trials in found.items()
             if trials
         ]
 
-    def _candidate(self, name: str, trial: Trial, of_photo: bool, people: People) -> Candidate:
-        parts = cues(self.name, trial.terms, of_photo)
-        if people.template(name)["photos"][0] != of_photo:
+    def _candidate(self, name: str, trial: Trial, look: Sample, people: People) -> Candidate:
+        template = people.template(name)
+        parts = cues(self.name, trial.terms, look.is_photo) | size_cue(
+            look, float(template["size"])
+        )
+        if template["photos"][0] != look.is_photo:
             parts = ranking_only(parts)
         return Candidate(name, sum(parts.values()), parts, people.sample_ids(name)[trial.sample])
 

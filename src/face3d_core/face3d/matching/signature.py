@@ -30,7 +30,7 @@ VIEWS = slice(8, 8 + 3 * _MOST_VIEWS)  # each as if the head were turned to the 
 DESCRIPTOR = slice(VIEWS.stop, VIEWS.stop + 128)
 SHAPE = slice(DESCRIPTOR.stop, DESCRIPTOR.stop + 128)
 EMBEDDING = slice(SHAPE.stop, None)
-_FEW = 4  # looks, up to which each is embedded as its mirror image too
+FEW = 4  # looks, up to which each is embedded as its mirror image too
 
 
 class Signer:
@@ -52,11 +52,8 @@ class Signer:
         if not samples[0].is_photo:  # whose depth is only a model's
             _describe_depth(samples, vector)
         # The network's errors differ between a chip and its mirror image.
-        both = len(samples) <= _FEW and not quick
-        sides = [(1, -1) if both else ((-1) ** i,) for i in range(len(samples))]
-        if rows := [
-            row for each in zip(pictures, sides, strict=True) for row in self._embed(*each)
-        ]:
+        sides = (1, -1) if len(samples) <= FEW and not quick else (1,)
+        if rows := [row for picture in pictures for row in self._embed(picture, sides)]:
             # An embedding is longer the clearer its face is, so a plain mean leans on those.
             vector[STRENGTH] = np.linalg.norm(rows, axis=1).mean()
             vector[EMBEDDING], vector[HAS_EMBEDDING] = np.mean(rows, axis=0) / vector[STRENGTH], 1

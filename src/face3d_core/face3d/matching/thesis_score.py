@@ -1,14 +1,18 @@
 """The terms of the scores of the theses' methods."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import median
 
-from face3d.frame import Array
+from face3d.frame import Array, Sample
 from face3d.matching.score_tables import Terms, log_within, weigh
 from face3d.registration.agreement import Agreement
+from face3d.registration.size import face_size
 
 FILE = "thesis_scores.json"
 SMALLEST_AREA = 0.003  # weighted square metres; a whole face has about 0.012
+_USUAL_SIZE, _ODD_SIZE = 0.08, 50.0  # a log of size; the cost of each unit past it
 _MOST_UNTRUSTED = 1.0  # below what a name needs, and below what keeps one
 
 
@@ -62,6 +66,20 @@ def table_for(method: str, terms: Terms, of_photo: bool) -> str:
 def cues(method: str, terms: Terms, of_photo: bool) -> dict[str, float]:
     """The parts of the score, which is their sum: what was compared, and how hard that was."""
     return weigh(FILE, table_for(method, terms, of_photo), terms)
+
+
+def log_size(samples: Sequence[Sample]) -> float:
+    """Of a face, against the mean one; 0 if it was never measured."""
+    sizes = [face_size(sample) for sample in samples if not sample.is_photo]
+    return math.log(median(sizes)) if sizes else 0.0
+
+
+def size_cue(look: Sample, theirs: float) -> dict[str, float]:
+    """A wrong focal length stretches all faces alike, which no table is fitted on."""
+    if abs(theirs) < _USUAL_SIZE:
+        return {}
+    odd = math.sqrt(max(log_size([look]) * theirs, 0.0)) - _USUAL_SIZE
+    return {"size": -_ODD_SIZE * odd} if odd > 0 else {}
 
 
 def ranking_only(parts: dict[str, float]) -> dict[str, float]:

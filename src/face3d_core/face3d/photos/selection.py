@@ -50,7 +50,7 @@ class Album:
             del self._faces[_least_needed(list(self._faces))]
         return found[0].sample
 
-    def faces(self, judge: Fused) -> list[PhotoFace]:
+    def faces(self, judge: Fused | None) -> list[PhotoFace]:
         for label, hint in self._unusable:
             if label:  # a live camera's frames have none
                 logger.warning("left out %s: %s", label, _WHY.get(hint, hint))
@@ -59,17 +59,18 @@ class Album:
         if not self._faces:
             hint = main_obstacle(self._obstacles)
             raise Face3dError(f"no photo is usable: {_WHY.get(hint, hint)}")
-        kept = same_person(judge, list(self._faces))
+        kept = same_person(judge, list(self._faces)) if judge else list(self._faces)
         self.count -= len(self._faces) - len(kept)
         self._faces = {sample: self._faces[sample] for sample in kept}
         return list(self._faces.values())
 
 
 def one_persons_faces(frames: Iterable[Frame], config: Config) -> list[PhotoFace]:
-    album = Album(config)
+    """For a mesh, which names nobody: without an embedding, the photos are taken on trust."""
+    album, judge = Album(config), Fused(judging(config).embedding)
     for frame in frames:
         album.add(frame)
-    return album.faces(Fused(judging(config).embedding))
+    return album.faces(judge if judge.embedder else None)
 
 
 def _least_needed(samples: list[Sample]) -> Sample:
