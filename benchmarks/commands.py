@@ -11,7 +11,7 @@ from pathlib import Path
 from benchmarks import crowd, people
 from benchmarks.table import Row
 from face3d.errors import Face3dError
-from face3d.io.bag import write_bag
+from face3d.io.bags.bag import write_bag
 from training.paths import DATA
 
 

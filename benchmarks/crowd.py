@@ -16,11 +16,12 @@ from tqdm import tqdm
 
 from benchmarks import people
 from face3d.config import Config
+from face3d.face import Template
 from face3d.frame import Sample
 from face3d.gallery.store import Gallery
-from face3d.matching.matcher import Matcher, Template
-from face3d.matching.methods import make_matcher
+from face3d.matching.matcher import Matcher
 from face3d.matching.people import make_template, template_key
+from face3d.methods.registry import make_matcher
 from face3d.registration.align import align
 from face3d.registration.mean_face import refine, sample_at
 from face3d.simulation import scenes

@@ -21,10 +21,10 @@ from face3d.config import Config
 from face3d.errors import Face3dError
 from face3d.frame import Camera, Frame
 from face3d.gallery.store import Gallery
-from face3d.io import cdr
-from face3d.io.bag import write_bag
-from face3d.io.bag_files import Bag
-from face3d.io.recorder import Recorder
+from face3d.io.bags.bag import write_bag
+from face3d.io.bags.files import Bag
+from face3d.io.bags.recorder import Recorder
+from face3d.io.ros import cdr
 from face3d.io.sources import read_frames
 from face3d.pipeline import Pipeline
 from face3d.views.annotated import annotated

@@ -1,12 +1,12 @@
 """What each method costs."""
 
 from collections.abc import Iterator
-from typing import get_args
 
 from benchmarks import people
 from benchmarks.frames import play
 from benchmarks.table import Row, timed
-from face3d.config import Config, Method
+from face3d.config import Config
+from face3d.config.methods import METHODS
 from face3d.errors import Face3dError
 from face3d.gallery.store import Gallery
 from face3d.pipeline import Pipeline
@@ -16,7 +16,7 @@ ENROLLED = 6  # few, since the largest networks take seconds to describe a perso
 
 def rows() -> Iterator[Row]:
     names = [str(number) for number in range(ENROLLED)]
-    for method in get_args(Method):
+    for method in METHODS:
         with Gallery.in_memory() as gallery:
             try:
                 pipeline = Pipeline(gallery, Config(method=method))

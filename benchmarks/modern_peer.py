@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from face3d import models
 from face3d.frame import Array, Frame
-from face3d.network import open_session
+from face3d.models import catalogue
+from face3d.models.network import open_session
 from training.paths import DATA
 
 _POINTS = np.array([[38.29, 51.7], [73.53, 51.5], [56.03, 71.74], [41.55, 92.37], [70.73, 92.2]])
@@ -27,7 +27,7 @@ class ModernPeer:
 
     def __init__(self) -> None:
         cv2.setNumThreads(1)
-        yunet = str(models.require_model(models.YUNET))
+        yunet = str(catalogue.require_model(catalogue.YUNET))
         self._detector = cv2.FaceDetectorYN.create(yunet, "", (320, 320), 0.5)
         self._network = open_session(DATA / "esp_face" / "mbf_reference.onnx")
         self.names: list[str] = []

@@ -15,7 +15,7 @@ from sensor_msgs.msg import CameraInfo
 from benchmarks import crowd, people
 from benchmarks.table import Row
 from face3d.frame import Frame
-from face3d.io.bag import write_bag
+from face3d.io.bags.bag import write_bag
 from face3d_bringup.processes import Nodes
 from face3d_msgs.msg import RecognitionResult
 from face3d_recognition.client import Client

@@ -8,17 +8,17 @@ import numpy as np
 
 from benchmarks import open3d_icp
 from benchmarks.table import Row, timed
+from face3d.config.thesis import ThesisSettings
 from face3d.frame import Array
-from face3d.matching.thesis_settings import ThesisSettings
+from face3d.geometry.rigid import invert, make_pose, transform, turn
+from face3d.reconstruction.head_model import HeadModel
 from face3d.registration import icp
 from face3d.registration.cloud import INTENSITY, pyramid
 from face3d.registration.mean_face import sample_at
 from face3d.registration.preprocess import preprocess
-from face3d.registration.rigid import invert, make_pose, transform, turn
 from face3d.registration.target import make_target
 from face3d.simulation.actors import facing_camera, place
 from face3d.simulation.camera import TofCamera
-from face3d.simulation.head_model import HeadModel
 from face3d.simulation.person import random_person
 from training.paths import head_model
 

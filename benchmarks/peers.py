@@ -9,9 +9,9 @@ import dlib
 import numpy as np
 
 from benchmarks import open3d_icp
-from face3d import models
 from face3d.errors import Face3dError
 from face3d.frame import Array, Frame
+from face3d.models import catalogue
 
 _LANDMARKS_68 = "shape_predictor_68_face_landmarks.dat"  # not for commercial use; never fetched
 _NOSE_TIP = 30
@@ -66,7 +66,7 @@ class ThesisPeer(Peer):
     name = "the thesis pipeline"
 
     def __init__(self) -> None:
-        if (path := models.find_model(_LANDMARKS_68)) is None:
+        if (path := catalogue.find_model(_LANDMARKS_68)) is None:
             raise Face3dError(f"the thesis pipeline needs dlib's {_LANDMARKS_68}")
         super().__init__(path)
 
@@ -91,8 +91,8 @@ class DlibPeer(Peer):
     name = "dlib's embedding"
 
     def __init__(self) -> None:
-        super().__init__(models.require_model(models.DLIB_LANDMARKS))
-        location = str(models.require_model(models.DLIB_EMBEDDING))
+        super().__init__(catalogue.require_model(catalogue.DLIB_LANDMARKS))
+        location = str(catalogue.require_model(catalogue.DLIB_EMBEDDING))
         self._network = dlib.face_recognition_model_v1(location)
 
     def _describe(self, frame: Frame, image: Array, shape: Any) -> Any:

@@ -8,13 +8,14 @@ root=$arm/root site=$arm/site
 
 # Emulation is slow, so these are the demo's walks and what depends on bytes or on rounding.
 tests=(
-    tests/test_pipeline.py::test_names_someone_who_walks_up
-    tests/test_pipeline.py::test_a_stranger_is_unknown_and_still_has_candidates
-    tests/test_pipeline.py::test_a_print_is_fake
-    tests/test_decision.py
-    tests/registration/test_rigid.py
+    tests/pipeline/test_pipeline.py::test_names_someone_who_walks_up
+    tests/pipeline/test_pipeline.py::test_a_stranger_is_unknown_and_still_has_candidates
+    tests/pipeline/test_pipeline.py::test_a_print_is_fake
+    tests/pipeline/test_decision.py
+    tests/geometry/test_rigid.py
     tests/gallery/test_{store,format}.py
-    tests/io/test_{codec,packings,pictures}.py
+    tests/io/ros/test_{codec,packings}.py
+    tests/io/optics/test_pictures.py
 )
 [ $# = 0 ] || tests=("$@")
 

@@ -24,7 +24,7 @@ def demo():
 
 @pytest.fixture(scope="session")
 def head_model(data):
-    from face3d.simulation.head_model import HeadModel
+    from face3d.reconstruction.head_model import HeadModel
 
     return HeadModel.load(data / "ict_facekit" / "ict_facekit.npz")
 

@@ -10,7 +10,7 @@ from tests.gallery.samples import sample, write_gallery
 WITHOUT_NAMELESS_FILES = "import os; del os.O_TMPFILE\n"
 WRITER = """
 import pathlib, sys
-from face3d.io.files import replacing
+from face3d.files import replacing
 with replacing(pathlib.Path(sys.argv[1])) as scratch:
     scratch.write_text("a face")
     print(flush=True)

@@ -78,7 +78,9 @@ def test_a_second_start_compiles_nothing_and_leaves_scipys_algebra_unloaded():
     script = """
 import sys
 from numba.core import event
-from face3d.pipeline import Config, Gallery, Pipeline
+from face3d.pipeline.pipeline import Config
+from face3d.pipeline.pipeline import Gallery
+from face3d.pipeline import Pipeline
 with event.install_recorder("numba:compile") as compiled:
     Pipeline(Gallery.in_memory(), Config()).warm_up()
 print(len(compiled.buffer), "scipy.linalg" in sys.modules)

@@ -15,7 +15,7 @@ from platformdirs import user_cache_path
 from face3d.gallery.backup import export_people
 from face3d.gallery.journal import journal_of
 from face3d.gallery.store import Gallery
-from face3d.io.recording import write_recording
+from face3d.io.formats.recording import write_recording
 from tests.gallery.samples import sample, write_gallery
 from tests.killer import killer
 from tests.people import recorded

@@ -13,11 +13,11 @@ from torch.nn import functional
 from tqdm import trange
 
 from face3d.frame import Array, Sample
+from face3d.geometry.rigid import invert, transform
 from face3d.registration.align import PIVOT, UNITS, motion
 from face3d.registration.cylinder import COLUMNS, ROWS
 from face3d.registration.maps import WEIGHT, project
 from face3d.registration.mean_face import refine
-from face3d.registration.rigid import invert, transform
 from training.augment import augment, pack
 from training.captures import VIEWS, Capture, shard
 from training.fitting import block, fit

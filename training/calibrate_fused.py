@@ -12,14 +12,14 @@ from typing import get_args
 
 import numpy as np
 
-from face3d.decision import DecisionSettings
+from face3d.config.decision import DecisionSettings
+from face3d.config.embedding import EmbeddingSettings, Network
 from face3d.frame import Array
-from face3d.matching.comparison import CONDITIONS, CUES
 from face3d.matching.embedder import Embedder, load_embedder
-from face3d.matching.embedding_settings import EmbeddingSettings, Network
-from face3d.matching.fused_network import shipped_table
-from face3d.matching.fused_score import ScoreTable
-from face3d.matching.signature import Signer
+from face3d.methods.fused.comparison import CONDITIONS, CUES
+from face3d.methods.fused.network import shipped_table
+from face3d.methods.fused.score import ScoreTable
+from face3d.methods.fused.signature import Signer
 from training.fused_cases import Measured, Wanted, cases, measure, without_a_network
 from training.fused_fit import Case, fitted, pooled
 from training.paths import kept

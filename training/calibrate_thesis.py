@@ -14,11 +14,10 @@ from tqdm import tqdm
 from face3d.config import Config
 from face3d.detection.finder import Finder
 from face3d.frame import Sample
-from face3d.matching.methods import make_finder, make_matcher
 from face3d.matching.nearest import NearestNeighbour
-from face3d.matching.registration_method import Look, RegistrationMethod, closest
-from face3d.matching.score_tables import Terms
-from face3d.matching.thesis_score import FILE, table_for
+from face3d.matching.thesis_score import FILE, Terms, table_for
+from face3d.methods.icp_and_svm.registration_method import Look, RegistrationMethod, closest
+from face3d.methods.registry import make_finder, make_matcher
 from face3d.photos.landmarks import face_of
 from face3d.photos.sample import probe_sample
 from training import photo_faces

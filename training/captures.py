@@ -11,12 +11,12 @@ import numpy as np
 from tqdm import tqdm
 
 from face3d.frame import Array, Camera, Frame
-from face3d.registration.rigid import make_pose, turn
+from face3d.geometry.mesh import Mesh
+from face3d.geometry.rigid import make_pose, turn
 from face3d.simulation import props
 from face3d.simulation.actors import PRINTS, Actor, facing_camera, place, printed
 from face3d.simulation.camera import TofCamera
 from face3d.simulation.hair import random_hair
-from face3d.simulation.mesh import Mesh
 from face3d.simulation.person import Person, random_expression, random_person
 from training.paths import WORK
 from training.textures import Textures

@@ -15,8 +15,8 @@ from tqdm import trange
 from face3d.detection.depth_finder import OFFSET_UNIT, patches
 from face3d.detection.heads import PATCH, propose
 from face3d.frame import Array
+from face3d.geometry.rigid import FACING_CAMERA, make_pose, towards, transform
 from face3d.registration.mean_face import HEAD_CENTRE
-from face3d.registration.rigid import FACING_CAMERA, make_pose, towards, transform
 from face3d.simulation import props
 from training.captures import Capture, random_camera, shard
 from training.fitting import block, fit

@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from face3d.config.tracking import TrackingSettings
 from face3d.detection.depth_finder import DepthFinder
 from face3d.detection.finder import Finder
 from face3d.frame import Array, Camera, Frame, Sample
 from face3d.io.sources import read_frames
 from face3d.simulation.person import Person, random_person
 from face3d.simulation.scenes import film, head_turn, walk_up
-from face3d.tracking import Tracker
-from face3d.tracking_settings import TrackingSettings
+from face3d.tracking.tracker import Tracker
 from training.captures import random_camera, views_of
 from training.paths import DATA
 from training.textures import Textures

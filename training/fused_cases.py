@@ -6,12 +6,12 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from face3d.frame import Array, Sample
-from face3d.matching import signature as part
-from face3d.matching.comparison import Comparison, compare
-from face3d.matching.fused import registered
-from face3d.matching.fused_score import ScoreTable
 from face3d.matching.quality import POOR
-from face3d.matching.signature import Signer
+from face3d.methods.fused import signature as part
+from face3d.methods.fused.comparison import Comparison, compare
+from face3d.methods.fused.matcher import registered
+from face3d.methods.fused.score import ScoreTable
+from face3d.methods.fused.signature import Signer
 from face3d.registration.agreement import Agreement
 from training.fused_fit import Case
 from training.paths import kept

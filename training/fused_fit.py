@@ -7,11 +7,11 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 from scipy.optimize import lsq_linear
 
-from face3d.decision import DecisionSettings
+from face3d.config.decision import DecisionSettings
 from face3d.frame import Array
-from face3d.matching import signature as part
-from face3d.matching.comparison import CONDITIONS, CUES, OF_THE_NETWORK, PAIRINGS, Comparison
-from face3d.matching.fused_score import KNOTS, ScoreTable
+from face3d.methods.fused import signature as part
+from face3d.methods.fused.comparison import CONDITIONS, CUES, PAIRINGS, Comparison
+from face3d.methods.fused.score import KNOTS, ScoreTable
 
 DIRECTIONS = 32
 WRONG_NAMES = 0.0012  # of strangers' frames
@@ -23,6 +23,7 @@ _ONLY_AGAINST = np.array(
     [name.startswith(("both p", "both o", "both w", "coarse")) for name in CONDITIONS]
     + [True, True]
 )
+_OF_THE_NETWORK = np.array([name.endswith("weak") for name in CONDITIONS])
 _LEAST_LONE = 1.5
 _FLATTEST = 2.5  # slope of the rarity beyond the count, which one pair of look-alikes could level
 _TAIL = 20  # the fewest pairs from which a rate is counted
@@ -162,7 +163,7 @@ def _regress(terms: Array, values: Array, weights: Array, positive: Array | bool
     for cue in range(len(CUES)):
         there = ~np.isnan(values[:, cue])
         x, share = terms[there, cue], weights[there] / weights[there].sum()
-        x = x * ~np.append(OF_THE_NETWORK & (cue > 0), [False, False])
+        x = x * ~np.append(_OF_THE_NETWORK & (cue > 0), [False, False])
         ridge = np.diag([0, *[1e-3] * (x.shape[1] - 2), 1e-6])
         root = np.linalg.cholesky((x.T * share) @ x + ridge)
         target = np.linalg.solve(root, (x.T * share) @ values[there, cue])

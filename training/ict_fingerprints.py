@@ -5,8 +5,8 @@ import json
 
 import numpy as np
 
-from face3d import weights
-from face3d.fetching.head_model import INDICES, MESH, fingerprint, mesh_digest
+from face3d.models import weights
+from face3d.models.ict_facekit import INDICES, MESH, fingerprint, mesh_digest
 from training.paths import DATA
 
 

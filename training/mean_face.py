@@ -9,9 +9,9 @@ from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
 from face3d.frame import Array
-from face3d.raster import rasterise
+from face3d.geometry.raster import rasterise
+from face3d.reconstruction.head_model import FACE_END, HEAD_END, SOCKETS_END, HeadModel
 from face3d.registration import cylinder
-from face3d.simulation.head_model import FACE_END, HEAD_END, SOCKETS_END, HeadModel
 from face3d.simulation.person import random_expression
 from face3d.simulation.skin import step
 from training.paths import WEIGHTS, head_model

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from face3d.simulation.head_model import HeadModel
+from face3d.reconstruction.head_model import HeadModel
 
 ROOT = Path(__file__).resolve().parent.parent
 DATA = Path(os.environ.get("FACE3D_DATA", ROOT.parent / "shared" / "data"))
 WORK = Path(os.environ.get("FACE3D_TRAINING", ROOT / "build" / "training"))
-WEIGHTS = ROOT / "src" / "face3d_core" / "face3d" / "weights"
+WEIGHTS = ROOT / "src" / "face3d_core" / "face3d" / "models" / "weights"
 T = TypeVar("T")
 
 

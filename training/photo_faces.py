@@ -6,18 +6,19 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from face3d.config.photos import PhotoSettings
 from face3d.detection.depth_finder import DepthFinder
 from face3d.frame import Frame, Sample
 from face3d.io.sources import read_frames
-from face3d.photos.fit import reconstruct
-from face3d.photos.settings import PhotoSettings
-from face3d.photos.sightings import find_faces
-from face3d.sighting import Sighting
+from face3d.reconstruction.fit import reconstruct
 from face3d.simulation.person import Person, random_person
-from face3d.simulation.photo import photo_session, small_and_blurred
+from face3d.simulation.photo import photo_session
 from face3d.simulation.scenes import film, walk_up
+from face3d.tracking.in_colour import find_faces
+from face3d.tracking.sighting import Sighting
 from training.faces import Faces, found
 from training.paths import DATA, kept
+from training.staging import small_and_blurred
 from training.textures import Textures
 
 FIRST_SEED = 3_500_000

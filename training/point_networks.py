@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from face3d.matching.point_cloud import FEATURES, PLACES
+from face3d.methods.deep_features.point_cloud import FEATURES, PLACES
 from training.descriptor import SIZE
 from training.point_layers import (
     GlobalMax,

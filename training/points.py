@@ -10,7 +10,7 @@ import onnx
 import torch
 from onnx import helper, numpy_helper
 
-from face3d.matching.point_cloud import FEATURES, PLACES, points_of
+from face3d.methods.deep_features.point_cloud import FEATURES, PLACES, points_of
 from face3d.registration.maps import RELIEF
 from training.augment import augment, misalign
 from training.descriptor import LOOKS, identity_loss, load_maps

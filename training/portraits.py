@@ -7,10 +7,10 @@ from scipy.spatial import KDTree
 from tqdm import trange
 
 from face3d.frame import Array, Camera
+from face3d.geometry.rigid import FACING_CAMERA, make_pose, transform, turn
 from face3d.photos.window import CENTRE, SIDE
-from face3d.registration.rigid import FACING_CAMERA, make_pose, transform, turn
+from face3d.reconstruction.head_model import HEAD_END, HeadModel
 from face3d.simulation.colouring import random_colouring
-from face3d.simulation.head_model import HEAD_END, HeadModel
 from face3d.simulation.person import Person, random_expression, random_person
 from face3d.simulation.photo import Lighting, Sitter, photograph, random_backdrop
 from training.paths import WEIGHTS, WORK

@@ -8,15 +8,15 @@ import cv2
 import numpy as np
 from tqdm import trange
 
+from face3d.config.photos import PhotoSettings
 from face3d.frame import Array, Frame, Sample
-from face3d.io.photos import read_photo
+from face3d.geometry.rigid import make_pose
+from face3d.io.formats.photos import read_photo
 from face3d.matching.quality import BLUR_UNIT, grey_of, network_input
 from face3d.photos.perspective import shrunk
-from face3d.photos.settings import PhotoSettings
-from face3d.photos.sightings import find_faces
 from face3d.registration.align import UNITS, motion
-from face3d.registration.rigid import make_pose
 from face3d.simulation.photo import photo_session
+from face3d.tracking.in_colour import find_faces
 from training import spoiling
 from training.captures import views_of
 from training.paths import DATA, WORK

@@ -7,11 +7,11 @@ from functools import cache
 
 import numpy as np
 
+from face3d.config.photos import PhotoSettings
 from face3d.detection.depth_finder import DepthFinder
 from face3d.frame import Frame, Sample
 from face3d.io.sources import read_frames
-from face3d.photos.settings import PhotoSettings
-from face3d.photos.sightings import find_faces
+from face3d.tracking.in_colour import find_faces
 from training import spoiling
 from training.faces import coarser, found
 from training.paths import DATA, kept

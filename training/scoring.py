@@ -11,9 +11,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from face3d.decision import DecisionSettings
+from face3d.config.decision import DecisionSettings
 from face3d.frame import Array
-from face3d.matching.score_tables import OFFSET
+from face3d.matching.thesis_score import OFFSET
 from training.paths import WEIGHTS
 
 FOLDS = 4

@@ -7,12 +7,12 @@ import cv2
 import numpy as np
 
 from face3d.frame import Array, Sample
+from face3d.geometry.raster import grid_triangles, rasterise
+from face3d.geometry.rigid import transform
 from face3d.matching.chip import pixels_of
 from face3d.matching.quality import GRAIN
-from face3d.raster import grid_triangles, rasterise
 from face3d.registration.maps import MEAN_POINTS
 from face3d.registration.mean_face import UNROLLED
-from face3d.registration.rigid import transform
 
 Random = np.random.Generator
 Spoiler = Callable[[Sample, Random], Sample]

@@ -9,8 +9,8 @@ import numpy as np
 from scipy.interpolate import RBFInterpolator
 
 from face3d.frame import Array
-from face3d.models import DLIB_LANDMARKS, require_model
-from face3d.simulation.head_model import HeadModel
+from face3d.models.catalogue import DLIB_LANDMARKS, require_model
+from face3d.reconstruction.head_model import HeadModel
 from face3d.simulation.skin import head_noise, step
 from training.paths import DATA, head_model
 

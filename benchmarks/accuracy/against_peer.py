@@ -16,14 +16,14 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.modern_peer import ModernPeer
-from face3d.config import load_config
-from face3d.decision import decide
+from face3d.config.loading import load_config
 from face3d.enrolment import Enrolment
 from face3d.errors import Face3dError
 from face3d.face import Face, Status
 from face3d.gallery.store import Gallery
 from face3d.io.sources import read_frames
 from face3d.pipeline import Pipeline
+from face3d.pipeline.decision import decide
 from training.paths import DATA
 from training.real_faces import held_out
 

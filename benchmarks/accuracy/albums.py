@@ -5,11 +5,11 @@ from contextlib import suppress
 from dataclasses import replace
 
 from face3d.config import Config
+from face3d.enrolment.album import Album
 from face3d.errors import Face3dError
 from face3d.frame import Frame
 from face3d.io.sources import read_frames
-from face3d.matching.fused import Fused
-from face3d.photos.selection import Album
+from face3d.methods.fused.matcher import Fused
 from training.paths import DATA
 from training.real_faces import held_out
 

@@ -7,11 +7,11 @@ any frame was.
 
 import argparse
 from collections.abc import Callable
-from typing import get_args
 
 import numpy as np
 
-from face3d.config import Config, Method
+from face3d.config import Config
+from face3d.config.methods import METHODS
 from face3d.frame import Sample
 from face3d.gallery.store import Gallery
 from face3d.pipeline import Pipeline
@@ -20,7 +20,7 @@ from training.real_faces import longer, looks, wider
 
 People = dict[str, list[Sample]]
 _PROBES = 6  # of each person
-_NO_DOWNLOAD = get_args(Method)[:7]
+_NO_DOWNLOAD = [*METHODS][:7]
 
 
 def _people(change: Callable | None = None, spoil: spoiling.Spoiler | None = None) -> People:

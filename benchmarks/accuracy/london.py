@@ -14,8 +14,8 @@ from face3d.frame import Frame, Sample
 from face3d.gallery.store import Gallery
 from face3d.io.sources import read_frames
 from face3d.pipeline import Pipeline
-from face3d.simulation.photo import small_and_blurred
 from training.paths import DATA
+from training.staging import small_and_blurred
 
 ANGLES = ("front", "3quarter", "profile")
 People = dict[str, list[Sample]]

@@ -8,18 +8,19 @@ import cv2
 import numpy as np
 
 from benchmarks.accuracy.surfaces import Truth
+from face3d.config.photos import PhotoSettings
 from face3d.errors import Face3dError
 from face3d.frame import Array, Frame
-from face3d.io.photos import read_photo
+from face3d.io.formats.photos import read_photo
 from face3d.io.sources import read_frames
-from face3d.photos import sfm
 from face3d.photos.detector import detect_faces
-from face3d.photos.settings import PhotoSettings
-from face3d.photos.sightings import find_faces
-from face3d.simulation.head_model import HeadModel
+from face3d.reconstruction.head_model import HeadModel
+from face3d.reconstruction.sfm import rebuild as sfm
 from face3d.simulation.person import random_person
-from face3d.simulation.photo import photo_session, small_and_blurred
+from face3d.simulation.photo import photo_session
+from face3d.tracking.in_colour import find_faces
 from training.paths import DATA, head_model
+from training.staging import small_and_blurred
 
 VIEWS = ("front", "3quarter", "profile")
 SIMULATED = range(770_000, 770_010)

@@ -4,21 +4,21 @@ import argparse
 from concurrent.futures import Executor, ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
-from typing import get_args
 
 import numpy as np
 
 from benchmarks.accuracy import london, simulated
 from benchmarks.accuracy.surfaces import Truth
-from face3d.config import Config, Method
+from face3d.config import Config
+from face3d.config.methods import METHODS
+from face3d.enrolment.album import one_persons_faces
 from face3d.evaluation.metrics import measure
 from face3d.evaluation.running import run_trials
 from face3d.evaluation.trials import Kind
 from face3d.frame import Frame
 from face3d.io.sources import read_frames
-from face3d.photos.fit import reconstruct
-from face3d.photos.selection import one_persons_faces
-from face3d.simulation.head_model import HEAD_END
+from face3d.reconstruction.fit import reconstruct
+from face3d.reconstruction.head_model import HEAD_END
 from face3d.simulation.photo import photo_session
 from training.paths import DATA, head_model
 
@@ -91,7 +91,7 @@ def show_mannequin(people: london.People) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", action="append", choices=PARTS)
-    parser.add_argument("--method", action="append", choices=get_args(Method))
+    parser.add_argument("--method", action="append", choices=METHODS)
     parser.add_argument("--jobs", type=int, default=2)
     args = parser.parse_args()
     parts = args.only or PARTS
@@ -102,7 +102,7 @@ def main() -> None:
         if "mannequin" in parts:
             show_mannequin(people)
         if "london" in parts:
-            show_london(pool, people, args.method or [*get_args(Method)])
+            show_london(pool, people, args.method or [*METHODS])
 
 
 if __name__ == "__main__":

@@ -10,12 +10,13 @@ import numpy as np
 from benchmarks.accuracy.setups import MIXED, Setups, Trials, joined
 from face3d.evaluation.trials import Kind
 from face3d.frame import Frame
-from face3d.registration.rigid import make_pose, rotation_about
+from face3d.geometry.rigid import make_pose, rotation_about
 from face3d.simulation import scenes
-from face3d.simulation.actors import PRINTS, as_mask
+from face3d.simulation.actors import PRINTS
 from face3d.simulation.camera import TofCamera
 from face3d.simulation.person import Person, random_person
 from face3d.simulation.photo import photo_session
+from training.staging import as_mask, seen_from
 from training.textures import Textures
 
 ENROLLED = 20
@@ -61,7 +62,7 @@ def visit(setups: tuple[str, ...], condition: str, kind: Kind, number: int) -> T
         )
     elif condition == "turning robot":  # to and fro, at up to 90 degrees a second
         angles = np.radians(15) * np.sin(6 * np.arange(FRAMES) / scenes.RATE)
-        scene = scenes.seen_from(
+        scene = seen_from(
             scene, (make_pose(rotation_about(np.array([0, a, 0])), (0, 0, 0)) for a in angles)
         )
     elif condition == "walk-by":

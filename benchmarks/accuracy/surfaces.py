@@ -5,15 +5,15 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial import KDTree
 
+from face3d.config.tracking import TrackingSettings
 from face3d.detection.depth_finder import DepthFinder
 from face3d.frame import Array
-from face3d.io.ply import read_ply
+from face3d.geometry.mesh import vertex_normals
+from face3d.geometry.rigid import best_fit, invert, transform
+from face3d.io.formats.ply import read_ply
 from face3d.io.sources import read_frames
-from face3d.registration.rigid import best_fit, invert, transform
-from face3d.simulation.head_model import FACE_END, HeadModel
-from face3d.simulation.mesh import vertex_normals
-from face3d.tracking import Tracker
-from face3d.tracking_settings import TrackingSettings
+from face3d.reconstruction.head_model import FACE_END, HeadModel
+from face3d.tracking.tracker import Tracker
 
 FACE_RADIUS = 0.09  # metres round the nose tip
 

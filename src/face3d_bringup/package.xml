@@ -8,6 +8,7 @@
   <license>Apache-2.0</license>
 
   <exec_depend>ament_index_python</exec_depend>
+  <exec_depend>face3d_common</exec_depend>
   <exec_depend>face3d_driver</exec_depend>
   <exec_depend>face3d_msgs</exec_depend>
   <exec_depend>face3d_recognition</exec_depend>

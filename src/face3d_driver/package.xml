@@ -3,12 +3,11 @@
 <package format="3">
   <name>face3d_driver</name>
   <version>0.1.0</version>
-  <description>Publishes a depth camera or a recording, and holds what all face3d nodes share.</description>
+  <description>Publishes a depth camera or a recording.</description>
   <maintainer email="maintainers@users.noreply.face3d.example">face3d maintainers</maintainer>
   <license>Apache-2.0</license>
 
-  <exec_depend>builtin_interfaces</exec_depend>
-  <exec_depend>diagnostic_msgs</exec_depend>
+  <exec_depend>face3d_common</exec_depend>
   <exec_depend>face3d_core</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>

@@ -10,8 +10,8 @@
   <exec_depend>action_msgs</exec_depend>
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
+  <exec_depend>face3d_common</exec_depend>
   <exec_depend>face3d_core</exec_depend>
-  <exec_depend>face3d_driver</exec_depend>
   <exec_depend>face3d_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>

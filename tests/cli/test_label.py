@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from face3d.config import Config, load_config
-from face3d.io.bag import write_bag
+from face3d.config import Config
+from face3d.config.loading import load_config
+from face3d.io.bags.bag import write_bag
 from face3d.io.sources import read_frames
 
 

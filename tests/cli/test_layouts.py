@@ -9,7 +9,7 @@ from dataclasses import replace
 import pytest
 
 from face3d.cli.main import main
-from face3d.io.bag import write_bag
+from face3d.io.bags.bag import write_bag
 from face3d.io.sources import read_frames
 from tests.io import layouts
 

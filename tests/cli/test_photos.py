@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from face3d.gallery.store import Gallery
-from face3d.io.bag import write_bag
+from face3d.io.bags.bag import write_bag
 from face3d.io.sources import read_cloud
 from tests.gallery.samples import assert_equal
 from tests.photo_files import photos, save, save_all

@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 import pytest
 
-from face3d.io.obj import obj_triangles, obj_vertices
-from face3d.io.ply import read_ply
+from face3d.io.formats.ply import read_ply
 from face3d.io.sources import source_kind
-from face3d.photos.preview import SIDE, YAWS
+from face3d.models.obj import obj_triangles, obj_vertices
+from face3d.reconstruction.preview import SIDE, YAWS
 
 
 @pytest.fixture

@@ -5,8 +5,8 @@ import pytest
 
 from face3d.cli.main import main
 from face3d.config import Config
+from face3d.enrolment.album import one_persons_faces
 from face3d.io.sources import read_frames
-from face3d.photos.selection import one_persons_faces
 from tests.people import new_pipeline
 
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from face3d.geometry.rigid import difference, turn
 from face3d.io.sources import read_frames
-from face3d.registration.rigid import difference, turn
 from face3d.simulation import scenes
 from face3d.simulation.actors import facing_camera, place
 from face3d.simulation.camera import TofCamera

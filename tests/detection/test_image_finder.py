@@ -9,19 +9,19 @@ from functools import cache
 import numpy as np
 import pytest
 
-from face3d import models
 from face3d.detection.dlib_finder import DlibFinder
 from face3d.detection.mtcnn import MtcnnFinder
-from face3d.detection.mtcnn_networks import load_network, read_weights
 from face3d.errors import Face3dError
 from face3d.frame import Camera, Frame
+from face3d.geometry.rigid import difference
 from face3d.io.sources import read_frames
+from face3d.models import catalogue
+from face3d.models.mtcnn_networks import load_network, read_weights
 from face3d.registration.resample import resized
-from face3d.registration.rigid import difference
 from tests.people import recorded
 
 needs_mtcnn = pytest.mark.skipif(
-    models.find_model("onet.pt") is None, reason="run `face3d models fetch mtcnn`"
+    catalogue.find_model("onet.pt") is None, reason="run `face3d models fetch mtcnn`"
 )
 
 
@@ -96,7 +96,7 @@ def test_dlib_finds_faces_from_the_box_alone(walk, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("kind", "name"), [(DlibFinder, models.DLIB_LANDMARKS), (MtcnnFinder, "pnet.pt")]
+    ("kind", "name"), [(DlibFinder, catalogue.DLIB_LANDMARKS), (MtcnnFinder, "pnet.pt")]
 )
 def test_a_damaged_model_is_named(kind, name, tmp_path, monkeypatch):
     monkeypatch.setenv("FACE3D_MODELS", str(tmp_path))

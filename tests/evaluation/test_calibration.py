@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from face3d.decision import DecisionSettings
+from face3d.config.decision import DecisionSettings
 from face3d.evaluation.calibration import calibrate
 from face3d.evaluation.grouping import Groups
 from face3d.evaluation.results import Result

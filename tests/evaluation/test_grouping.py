@@ -1,6 +1,7 @@
-from face3d.config import Config, load_config
+from face3d.config import Config
+from face3d.config.loading import load_config
+from face3d.enrolment.identity import turned_away
 from face3d.evaluation.grouping import group_by_face, usable
-from face3d.identity import turned_away
 from face3d.io.sources import read_frames
 from tests.people import new_pipeline, recorded
 

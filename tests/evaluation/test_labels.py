@@ -11,7 +11,7 @@ from face3d.errors import Face3dError
 from face3d.evaluation.labels import read_labels, write_labels
 from face3d.evaluation.sheet import write_sheet
 from face3d.evaluation.trials import Kind
-from face3d.evaluation.visits import Sighting, in_order
+from face3d.evaluation.visits import SeenVisit, in_order
 from face3d.face import Status
 from tests.io.scene import plain_frame
 
@@ -32,20 +32,20 @@ NAMES = [
 ]
 
 
-def sighting(folder, name=None, status=Status.RECOGNIZED):
+def seen_visit(folder, name=None, status=Status.RECOGNIZED):
     points = [[1234.5, 0.1, -0.2, 1.5], [1236.25, 0.0, 0.0, 0.6]]
     bag = folder / "=bags" / "day"
-    return Sighting(bag, 1798890151.233, points, Counter({status: 9}), name, recorded=["=x"])
+    return SeenVisit(bag, 1798890151.233, points, Counter({status: 9}), name, recorded=["=x"])
 
 
 @pytest.fixture
 def path(tmp_path):
-    sightings = [sighting(tmp_path, name) for name in NAMES]
-    sightings += [
-        sighting(tmp_path, None, s) for s in (Status.UNKNOWN, Status.FAKE, Status.UNCERTAIN)
+    seen_visits = [seen_visit(tmp_path, name) for name in NAMES]
+    seen_visits += [
+        seen_visit(tmp_path, None, s) for s in (Status.UNKNOWN, Status.FAKE, Status.UNCERTAIN)
     ]
-    write_labels(tmp_path / "labels.csv", sightings)
-    write_sheet(tmp_path / "labels.html", tmp_path / "labels.csv", sightings)
+    write_labels(tmp_path / "labels.csv", seen_visits)
+    write_sheet(tmp_path / "labels.html", tmp_path / "labels.csv", seen_visits)
     return tmp_path / "labels.csv"
 
 

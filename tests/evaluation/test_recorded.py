@@ -1,7 +1,7 @@
 from face3d.evaluation.recorded import RESULT, add_recorded_names
-from face3d.io import cdr
-from face3d.io.bag_writer import BagWriter, Topic
-from tests.evaluation.test_labels import sighting
+from face3d.io.bags.writer import BagWriter, Topic
+from face3d.io.ros import cdr
+from tests.evaluation.test_labels import seen_visit
 
 # Only the fields that are read: a bag brings its own definition, which may be any release's.
 DEFINITION = f"\n{'=' * 80}\nMSG: face3d_msgs/".join(
@@ -17,7 +17,7 @@ DEFINITION = f"\n{'=' * 80}\nMSG: face3d_msgs/".join(
 
 
 def test_a_visit_gets_the_names_given_at_its_time_and_place(tmp_path):
-    store, seen = cdr.learn(RESULT, DEFINITION), sighting(tmp_path)
+    store, seen = cdr.learn(RESULT, DEFINITION), seen_visit(tmp_path)
     seen.recorded.clear()
 
     def new(kind, *values):

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import map_coordinates
 
-from face3d.io import cdr, fields
-from face3d.io.bag_writer import BagWriter
-from face3d.io.topics import CLOUD, IMAGE, INFO
+from face3d.io.bags.writer import BagWriter
+from face3d.io.ros import cdr, fields
+from face3d.io.ros.topics import CLOUD, IMAGE, INFO
 
 DATATYPES = {"u1": 2, "i2": 3, "u2": 4, "u4": 6, "f4": 7, "f8": 8}
 PMD = ("plumb_bob", [0.36, -4.4, 0.0, 0.0, 7.9])

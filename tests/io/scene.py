@@ -3,7 +3,7 @@
 import numpy as np
 
 from face3d.frame import Camera, Frame
-from face3d.io import fields
+from face3d.io.ros import fields
 from tests.io.layouts import PINHOLE, Raw, pixel_rays
 
 CAMERA, SHAPE = Camera(210.0, 212.0, 109.3, 86.6), (171, 224)

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from face3d.frame import Camera, Frame, Picture
-from face3d.io import cdr, fields
-from face3d.io.topics import INFO
+from face3d.io.ros import cdr, fields
+from face3d.io.ros.topics import INFO
 from tests.io import layouts
 from tests.io.scene import CENTRE, RADIUS, plain_frame
 

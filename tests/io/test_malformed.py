@@ -14,26 +14,27 @@ import numpy as np
 import pytest
 from rosbags.rosbag2 import StoragePlugin
 
-from face3d.config import Config, load_config
+from face3d.config import Config
+from face3d.config.loading import load_config
+from face3d.config.sensor import SensorSettings
 from face3d.enrolment import Enrolment
+from face3d.enrolment.exchange import read_face_cloud
 from face3d.errors import Face3dError
 from face3d.evaluation.labels import read_labels, write_labels
-from face3d.gallery.exchange import read_face_cloud
 from face3d.gallery.store import Gallery
-from face3d.io import cdr, fields
-from face3d.io.bag import write_bag
-from face3d.io.codec import Decoder
-from face3d.io.pairing import Capture
-from face3d.io.ply import write_ply
-from face3d.io.recording import write_recording
-from face3d.io.sensor import SensorSettings
+from face3d.io.bags.bag import write_bag
+from face3d.io.formats.ply import write_ply
+from face3d.io.formats.recording import write_recording
+from face3d.io.ros import cdr, fields
+from face3d.io.ros.codec import Decoder
+from face3d.io.ros.pairing import Capture
+from face3d.io.ros.topics import CLOUD, IMAGE, INFO
 from face3d.io.sources import read_frames
-from face3d.io.topics import CLOUD, IMAGE, INFO
 from face3d.pipeline import Pipeline
 from tests.evaluation.test_labels import sighting
 from tests.io import layouts
+from tests.io.bags.test_bag import rewritten
 from tests.io.damage import REAL, WHOLE, mangled
-from tests.io.test_bag import rewritten
 
 COUNT = int(os.environ.get("FACE3D_MALFORMED", "1000"))
 WORDS = [

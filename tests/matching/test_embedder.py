@@ -5,12 +5,12 @@ import dlib
 import numpy as np
 import pytest
 
-from face3d import models
+from face3d.config.embedding import EmbeddingSettings
 from face3d.errors import Face3dError
 from face3d.matching.embedder import load_embedder
-from face3d.matching.embedding_settings import EmbeddingSettings
-from face3d.network import open_session
-from tests.matching.thin_networks import write_network
+from face3d.models import catalogue
+from face3d.models.network import open_session
+from tests.models.thin_networks import write_network
 
 
 def chips(count, size=150):
@@ -19,7 +19,7 @@ def chips(count, size=150):
 
 
 def test_the_converted_network_gives_what_dlib_gives():
-    theirs = dlib.face_recognition_model_v1(str(models.find_model(models.DLIB_EMBEDDING)))
+    theirs = dlib.face_recognition_model_v1(str(catalogue.find_model(catalogue.DLIB_EMBEDDING)))
     expected = [theirs.compute_face_descriptor(np.dstack([chip] * 3)) for chip in chips(3)]
     assert load_embedder(EmbeddingSettings())(chips(3)) == pytest.approx(
         np.array(expected), abs=2e-6
@@ -59,7 +59,7 @@ def test_no_weights_no_embedder(tmp_path, monkeypatch):
 def test_a_damaged_or_unwritable_cache_changes_nothing(tmp_path, monkeypatch):
     def embed(name, cache):
         monkeypatch.setenv("XDG_CACHE_HOME", str(cache))
-        copy = shutil.copy(models.find_model(models.DLIB_EMBEDDING), tmp_path / name)
+        copy = shutil.copy(catalogue.find_model(catalogue.DLIB_EMBEDDING), tmp_path / name)
         return load_embedder(EmbeddingSettings(file=str(copy)))(chips(1))
 
     first = embed("first.dat", tmp_path / "cache")
@@ -93,7 +93,7 @@ def test_an_onnx_file_gets_its_own_layout_and_scale(
 
 @pytest.mark.parametrize("network", ["mbf", "dlib", "arcface"])
 def test_a_file_that_is_no_network_is_refused_by_name(tmp_path, network):
-    whole = models.find_model(models.DLIB_EMBEDDING).read_bytes()
+    whole = catalogue.find_model(catalogue.DLIB_EMBEDDING).read_bytes()
     (tmp_path / "cut.dat").write_bytes(whole[:1_000_000])
     (tmp_path / "empty.onnx").touch()
     write_network(tmp_path / "classifier.onnx", [1, 3, 112, 112], outputs=2)

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from face3d.enrolment import enrol_samples
+from face3d.enrolment.enrolment import enrol_samples
 from face3d.frame import Picture
+from face3d.geometry.rigid import make_pose
 from face3d.io.sources import read_frames
 from face3d.matching.pictured import clearest, in_picture
-from face3d.registration.rigid import make_pose
 from tests.people import enrol, new_pipeline
 from training import spoiling
 

@@ -2,16 +2,15 @@ from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 import numpy as np
+import onnx
 import pytest
 
-from face3d import models
+from face3d.config.photos import PhotoSettings
 from face3d.errors import Face3dError
-from face3d.io.photos import read_photo
-from face3d.network import INPUT, open_session
-from face3d.onnx_graph import of_any_size
+from face3d.io.formats.photos import read_photo
+from face3d.models import catalogue
 from face3d.photos.detector import detect_faces
 from face3d.photos.enhance import enhanced
-from face3d.photos.settings import PhotoSettings
 
 DEFAULT = PhotoSettings()
 
@@ -80,17 +79,19 @@ def test_threads_agree(front):
 
 def test_an_export_of_fixed_size_finds_the_same(front, yunet, tmp_path, monkeypatch):
     expected = only(detect_faces(front, DEFAULT))
-    fixed = of_any_size(yunet.read_bytes(), (1, 3, 640, 640))
-    with pytest.raises(Exception, match="dimensions"):
-        open_session(fixed).run(None, {INPUT: np.zeros((1, 3, 32, 32), np.float32)})
-    (tmp_path / models.YUNET).write_bytes(fixed)
+    model = onnx.load(yunet)
+    for dimension, size in zip(
+        model.graph.input[0].type.tensor_type.shape.dim, (1, 3, 640, 640), strict=True
+    ):
+        dimension.dim_value = size
+    onnx.save(onnx.shape_inference.infer_shapes(model), tmp_path / catalogue.YUNET)
     monkeypatch.setenv("FACE3D_MODELS", str(tmp_path))
     assert only(detect_faces(front, DEFAULT)).box == pytest.approx(expected.box, abs=0.01)
 
 
 @pytest.mark.parametrize(
     ("detector", "name", "group"),
-    [("yunet", models.YUNET, "photos"), ("haar", models.HAAR_FRONTAL, "haar")],
+    [("yunet", catalogue.YUNET, "photos"), ("haar", catalogue.HAAR_FRONTAL, "haar")],
 )
 def test_a_missing_or_damaged_model_says_what_to_fetch(
     tmp_path, monkeypatch, detector, name, group

@@ -2,11 +2,11 @@ import cv2
 import numpy as np
 import pytest
 
-from face3d import models
-from face3d.io.photos import read_photo
+from face3d.config.photos import PhotoSettings
+from face3d.io.formats.photos import read_photo
+from face3d.models import catalogue
 from face3d.photos.detector import detect_faces
 from face3d.photos.haar_cascade import Cascade
-from face3d.photos.settings import PhotoSettings
 
 HAAR = PhotoSettings(detector="haar")
 
@@ -43,8 +43,8 @@ def test_a_window_must_pass_every_stage_at_any_contrast(tmp_path):
 
 def test_the_profile_cascade_is_tried_on_both_sides(tmp_path, monkeypatch):
     monkeypatch.setenv("FACE3D_MODELS", str(tmp_path))
-    (tmp_path / models.HAAR_FRONTAL).write_text(cascade_xml("0 0 20 10", "0 10 20 10"))  # never
-    (tmp_path / models.HAAR_PROFILE).write_text(cascade_xml("0 0 10 20", "0 0 20 10"))
+    (tmp_path / catalogue.HAAR_FRONTAL).write_text(cascade_xml("0 0 20 10", "0 10 20 10"))  # never
+    (tmp_path / catalogue.HAAR_PROFILE).write_text(cascade_xml("0 0 10 20", "0 0 20 10"))
     picture = np.zeros((80, 120, 3), np.uint8)
     picture[:40, :40] = 200
     left, right = (detect_faces(cv2.flip(picture, 1) if f else picture, HAAR) for f in (0, 1))
@@ -54,7 +54,9 @@ def test_the_profile_cascade_is_tried_on_both_sides(tmp_path, monkeypatch):
 
 @pytest.fixture
 def cascades():
-    paths = [models.find_model(name) for name in (models.HAAR_FRONTAL, models.HAAR_PROFILE)]
+    paths = [
+        catalogue.find_model(name) for name in (catalogue.HAAR_FRONTAL, catalogue.HAAR_PROFILE)
+    ]
     if None in paths:
         pytest.skip("needs `face3d models fetch haar`, or OpenCV 4's wheel")
     return paths

@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 from face3d.frame import Camera, Frame
+from face3d.geometry.rigid import difference, make_pose, transform, turn
 from face3d.photos.landmarks import VERTICES, locate
-from face3d.registration.rigid import difference, make_pose, transform, turn
 from face3d.simulation.actors import facing_camera
 from face3d.simulation.colouring import random_colouring
 from face3d.simulation.person import random_person

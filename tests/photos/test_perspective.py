@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from face3d.frame import Camera, Frame
-from face3d.photos.light import fit_light, harmonics, light_slope
+from face3d.geometry.light import fit_light, harmonics, light_slope
+from face3d.geometry.rigid import FACING_CAMERA, make_pose, transform, turn
 from face3d.photos.perspective import POSE, shrunk_by, slopes, stepped, zoomed
-from face3d.registration.rigid import FACING_CAMERA, make_pose, transform, turn
 
 LENS = Camera(600.0, 600.0, 240.0, 320.0)
 TINY = 1e-6

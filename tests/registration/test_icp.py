@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from face3d.geometry.rigid import difference, make_pose, turn
 from face3d.registration import icp
 from face3d.registration.cloud import INTENSITY, SCALES, downsample, moved, pyramid
-from face3d.registration.rigid import difference, make_pose, turn
 from face3d.registration.target import GRADIENT, NORMAL, look_up, make_target
 
 VOXEL, PARK = 0.003, 0.968
@@ -92,7 +92,6 @@ def test_a_cloud_with_no_colour_is_registered_by_shape(painted):
     fit = register(sheet(painted=painted[0]), moved(sheet(painted=painted[1], seed=1), SLIP))
     assert_near(fit.pose, SLIP)
     assert fit.correlation is None
-    assert fit.photometric_error is None
 
 
 @pytest.mark.parametrize("count", [0, 1, 12_000])

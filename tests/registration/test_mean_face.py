@@ -3,11 +3,11 @@ from dataclasses import replace
 import numpy as np
 
 from face3d.frame import Sample
+from face3d.geometry.rigid import difference
+from face3d.pipeline.warm_up import mean_face_frame
 from face3d.registration import maps
 from face3d.registration.align import UNITS, motion
 from face3d.registration.mean_face import refine
-from face3d.registration.rigid import difference
-from face3d.warm_up import mean_face_frame
 
 
 def test_icp_comes_back_from_a_rough_start():

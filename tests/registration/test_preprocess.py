@@ -3,13 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from face3d.config.thesis import ThesisSettings
 from face3d.frame import Sample
-from face3d.matching.thesis_settings import ThesisSettings
+from face3d.geometry.rigid import make_pose, transform, view_angles
 from face3d.registration.cloud import INTENSITY, WEIGHT
 from face3d.registration.pairwise import Prepared, register_samples
 from face3d.registration.preprocess import preprocess, region_weights
 from face3d.registration.projection import BACK, PIXEL, SIDE, difference, project
-from face3d.registration.rigid import make_pose, transform, view_angles
 from face3d.registration.size import scaled
 
 SETTINGS = ThesisSettings()

@@ -9,7 +9,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from std_msgs.msg import Header
 
 from face3d_bringup.processes import Nodes
-from face3d_driver.ros.messages import time_message
+from face3d_common.messages import time_message
 from face3d_msgs.msg import RecognitionResult
 from face3d_msgs.srv import ListPeople
 from face3d_recognition.client import Client

@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from face3d.registration.rigid import FACING_CAMERA, make_pose
+from face3d.geometry.mesh import grid_mesh
+from face3d.geometry.rigid import FACING_CAMERA, make_pose
 from face3d.simulation.camera import TofCamera
-from face3d.simulation.mesh import grid_mesh
 
 
 def board(distance, half=2.0, albedo=0.5):

@@ -7,9 +7,9 @@ from face3d.config import Config
 from face3d.face import Status
 from face3d.frame import Sample
 from face3d.gallery.store import Gallery
+from face3d.geometry.rigid import invert, transform
 from face3d.io.sources import read_frames
 from face3d.pipeline import Pipeline
-from face3d.registration.rigid import invert, transform
 from face3d.views.annotated import STATUS_COLOURS, annotated, thumbnail
 from face3d.views.registered import registered, residual_picture
 

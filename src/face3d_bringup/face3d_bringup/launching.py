@@ -8,12 +8,13 @@ from launch.actions import DeclareLaunchArgument, GroupAction, OpaqueFunction
 
 from face3d_bringup.crew import Crew, Member
 from face3d_bringup.processes import package_of
+from face3d_driver.cameras import BACK_ENDS
 from launch import LaunchDescription
 
 # An argument left empty is not passed on, so that the config file or the node's default holds.
 ARGUMENTS = {
     "bag": "The bag's folder.",
-    "camera": "recording, arducam, royale or realsense start our driver; else a sensor preset.",
+    "camera": f"recording, {', '.join(BACK_ENDS)} start our driver; else a sensor preset.",
     "config": "A face3d config file.",
     "cooldown": "Seconds before a person is greeted again.",
     "device": "Which camera: a serial number, or csi:N or usb:N for Arducam.",

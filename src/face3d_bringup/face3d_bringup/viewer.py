@@ -10,7 +10,7 @@ from pathlib import Path
 from ament_index_python import PackageNotFoundError, get_package_prefix
 
 from face3d.errors import Face3dError
-from face3d_driver.ros.network import environment
+from face3d_common.network import environment
 
 
 def main() -> int:

@@ -2,8 +2,9 @@
 
 from face3d_bringup.launching import describe, for_source, is_true, node
 from face3d_bringup.processes import config_file
+from face3d_driver.cameras import BACK_ENDS
 
-OUR_CAMERAS = ("recording", "arducam", "royale", "realsense")
+OUR_CAMERAS = ("recording", *BACK_ENDS)
 DRIVER = (
     "source",
     "loop",

@@ -5,6 +5,11 @@ from enum import StrEnum
 
 from face3d.frame import Array, Box, Sample
 
+# What a method derives from one person's samples. It is a cache: the samples can rebuild it.
+# "descriptor" is a float32 vector of fixed length; its product with a query shortlists people.
+# A method that tells a person's looks apart gives one such row for each.
+Template = dict[str, Array]
+
 
 class Status(StrEnum):
     RECOGNIZED = "recognized"

@@ -1,8 +1,9 @@
 """The driver node: publishes a camera, or plays a recording or bag at its own rate."""
 
 import threading
-from collections.abc import Callable, Iterable
-from typing import Any, Literal
+from collections.abc import Iterable
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field
 from rcl_interfaces.msg import SetParametersResult
@@ -13,30 +14,26 @@ from tf2_msgs.msg import TFMessage
 
 from face3d.errors import Face3dError
 from face3d.frame import Frame
-from face3d.io import cdr
-from face3d.io.outputs import OUTPUTS, picture_frame, picture_pose
+from face3d.io.ros import cdr
+from face3d.io.ros.outputs import OUTPUTS, picture_frame, picture_pose
 from face3d.io.sources import read_frames
-from face3d_driver.cameras.arducam import Arducam
-from face3d_driver.cameras.camera import Camera, CameraSettings, keep_reading
-from face3d_driver.cameras.realsense import RealSense
-from face3d_driver.cameras.royale import Royale
+from face3d_common.diagnostics import Diagnostics, Health, Rate
+from face3d_common.messages import LATCHED, build, time_message
+from face3d_common.node import Face3dNode, run
+from face3d_driver.cameras import BACK_ENDS
+from face3d_driver.cameras.camera import CameraSettings, keep_reading
 from face3d_driver.playback import play
-from face3d_driver.ros.diagnostics import Diagnostics, Health, Rate
-from face3d_driver.ros.messages import LATCHED, build, time_message
-from face3d_driver.ros.node import Face3dNode, run
 
-CAMERAS: dict[str, Callable[[CameraSettings], Camera]] = {
-    "arducam": Arducam,
-    "realsense": RealSense,
-    "royale": Royale,
-}
-_WITH_COLOUR = ("recording", "realsense")
+if TYPE_CHECKING:
+    CameraName = str
+else:
+    CameraName = Literal["recording", *BACK_ENDS]
 _HISTORY = 30  # frames that a reliable reader, such as a recorder, may fall behind
 _SETTLE = 0.5  # seconds for a reader's other subscriptions to match
 
 
 class DriverSettings(CameraSettings):
-    camera: Literal["recording", "arducam", "realsense", "royale"] = Field(
+    camera: CameraName = Field(
         "recording", description="Where frames come from; recording plays `source`."
     )
     source: str = Field("", description="A recording or bag. Setting it plays it from its start.")
@@ -54,7 +51,9 @@ class TofDriver(Face3dNode):
         self._settings = settings = self.parameters.read(DriverSettings, writable=["source"])
         self._sensor = self.parameters.read_config(["sensor"]).sensor  # how to read a source
         self._frame_id = settings.frame_id or self.frame_name("tof_optical_frame")
-        coloured = settings.camera in _WITH_COLOUR and settings.color
+        coloured = settings.color and (
+            settings.camera == "recording" or BACK_ENDS[settings.camera][1]
+        )
         kinds = {out: getattr(msg, out.type.rpartition("/")[2]) for out in OUTPUTS}
         self._outputs = [
             (self.publisher(kind, output.topic, _HISTORY), kind, output)
@@ -99,7 +98,8 @@ class TofDriver(Face3dNode):
         return SetParametersResult(successful=True)
 
     def _capture(self) -> None:
-        open_camera, streaming = CAMERAS[self._settings.camera], Health("streaming")
+        open_camera = resolve_name(f"face3d_driver.cameras.{BACK_ENDS[self._settings.camera][0]}")
+        streaming = Health("streaming")
         for item in keep_reading(lambda: open_camera(self._settings), self.stopping):
             if isinstance(item, str):
                 self._state = Health("reconnecting", error=item)

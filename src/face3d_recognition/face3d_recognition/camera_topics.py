@@ -10,14 +10,14 @@ from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs import msg
 
+from face3d.config.sensor import PRESETS, TOPIC_KEYS, SensorSettings
 from face3d.errors import Face3dError
-from face3d.io import cdr
-from face3d.io.packings import encoding_of
-from face3d.io.pairing import SILENCE
-from face3d.io.sensor import PRESETS, TOPIC_KEYS, SensorSettings
-from face3d.io.topic_names import camera_space
-from face3d.io.topics import CLOUD, COMPRESSED, IMAGE, INFO, TF, choose_topics, roles
-from face3d_driver.ros.node import Face3dNode
+from face3d.io.ros import cdr
+from face3d.io.ros.packings import encoding_of
+from face3d.io.ros.pairing import SILENCE
+from face3d.io.ros.topic_names import camera_space
+from face3d.io.ros.topics import CLOUD, COMPRESSED, IMAGE, INFO, TF, choose_topics, roles
+from face3d_common.node import Face3dNode
 
 _OURS = tuple(PRESETS["face3d"].values())
 _COLOUR = PRESETS["face3d"]["color_topic"]

@@ -18,7 +18,7 @@ from rclpy.signals import SignalHandlerOptions
 
 from face3d.errors import Face3dError
 from face3d.io.sources import read_frames
-from face3d_driver.ros import network
+from face3d_common import network
 from face3d_msgs.action import GuidedEnroll
 
 Found = TypeVar("Found")

@@ -10,16 +10,16 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
+from face3d.config.sensor import SensorSettings
 from face3d.errors import Face3dError
+from face3d.files import about
 from face3d.frame import Frame
-from face3d.io import cdr
-from face3d.io.codec import Decoder, Repeated
-from face3d.io.files import about
-from face3d.io.pairing import SILENCE, Capture, Pairer
-from face3d.io.sensor import SensorSettings
-from face3d.io.topics import TF, roles
-from face3d.io.transforms import StaticTransforms
-from face3d_driver.ros.node import Face3dNode
+from face3d.io.ros import cdr
+from face3d.io.ros.codec import Decoder, Repeated
+from face3d.io.ros.pairing import SILENCE, Capture, Pairer
+from face3d.io.ros.topics import TF, roles
+from face3d.io.ros.transforms import StaticTransforms
+from face3d_common.node import Face3dNode
 from face3d_recognition.camera_topics import CameraTopics
 from face3d_recognition.mailbox import Mailbox
 

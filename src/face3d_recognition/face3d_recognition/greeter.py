@@ -8,8 +8,8 @@ from pydantic import Field
 from rclpy.time import Time
 from std_msgs.msg import String
 
-from face3d.settings import Settings
-from face3d_driver.ros.node import Face3dNode, run
+from face3d.config.settings import Settings
+from face3d_common.node import Face3dNode, run
 from face3d_msgs.msg import PersonEvent
 from face3d_recognition.mailbox import Mailbox
 

@@ -12,10 +12,10 @@ from sensor_msgs.msg import Image
 from face3d.face import Face
 from face3d.frame import Frame
 from face3d.gallery.names import name_key
-from face3d.presence import believed
+from face3d.pipeline.presence import believed
 from face3d.views.annotated import picture_of
-from face3d_driver.ros.messages import picture
-from face3d_driver.ros.node import Face3dNode
+from face3d_common.messages import picture
+from face3d_common.node import Face3dNode
 from face3d_recognition.convert import face_id
 
 _CROP = 128  # pixels a side

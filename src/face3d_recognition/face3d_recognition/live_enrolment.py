@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from face3d.enrolment import Enrolment
+from face3d.enrolment.hints import Hint
 from face3d.errors import Face3dError
 from face3d.frame import Frame
 from face3d.gallery.names import clean_name
-from face3d.hints import Hint
 from face3d.pipeline import Pipeline
 from face3d_recognition.mailbox import Mailbox
 

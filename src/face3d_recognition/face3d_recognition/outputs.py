@@ -7,8 +7,8 @@ from typing import Any
 from tf2_msgs.msg import TFMessage
 
 from face3d.face import Face
-from face3d.presence import Event, Presence
-from face3d_driver.ros.node import Face3dNode
+from face3d.pipeline.presence import Event, Presence
+from face3d_common.node import Face3dNode
 from face3d_msgs.msg import PersonEvent, RecognitionResult
 from face3d_recognition.convert import face_message, face_transform
 from face3d_recognition.frame_input import Arrival

@@ -7,20 +7,20 @@ from concurrent.futures import ThreadPoolExecutor
 from pydantic import Field
 from std_msgs.msg import String
 
-from face3d.config import dotted, settings_yaml
+from face3d.config.loading import dotted, settings_yaml
+from face3d.config.settings import Settings
+from face3d.enrolment.refresh import Refresher
 from face3d.errors import Face3dError
 from face3d.face import Face
 from face3d.frame import Frame
 from face3d.gallery.store import Gallery
-from face3d.matching.fused_network import missing_network
 from face3d.memory import share_one_heap
+from face3d.methods.fused.network import missing_network
 from face3d.pipeline import Pipeline
-from face3d.refresh import Refresher
-from face3d.settings import Settings
-from face3d.troubleshooter import Troubleshooter
-from face3d_driver.ros.diagnostics import Diagnostics, Health, Rate
-from face3d_driver.ros.messages import LATCHED
-from face3d_driver.ros.node import Face3dNode, run
+from face3d.pipeline.troubleshooter import Troubleshooter
+from face3d_common.diagnostics import Diagnostics, Health, Rate
+from face3d_common.messages import LATCHED
+from face3d_common.node import Face3dNode, run
 from face3d_recognition.frame_input import Arrival, FrameInput
 from face3d_recognition.live_enrolment import LiveEnrolment
 from face3d_recognition.mailbox import Mailbox

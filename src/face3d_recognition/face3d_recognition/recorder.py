@@ -9,11 +9,11 @@ from pydantic import Field
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.serialization import deserialize_message
 
-from face3d.io import recorder
-from face3d.io.bag_writer import Topic
-from face3d.io.sensor import SensorSettings
-from face3d_driver.ros.diagnostics import Diagnostics, Health, Rate
-from face3d_driver.ros.node import Face3dNode, run
+from face3d.config.sensor import SensorSettings
+from face3d.io.bags import recorder
+from face3d.io.bags.writer import Topic
+from face3d_common.diagnostics import Diagnostics, Health, Rate
+from face3d_common.node import Face3dNode, run
 from face3d_msgs.msg import RecognitionResult
 from face3d_recognition.camera_topics import CameraTopics
 from face3d_recognition.definitions import definition

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from face3d.settings import Settings
+from face3d.config.settings import Settings
 
 # Beside the camera's topics: name -> type, and whether it is latched.
 TOPICS = {

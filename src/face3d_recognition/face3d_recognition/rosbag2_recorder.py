@@ -4,11 +4,11 @@ import signal
 import subprocess
 from pathlib import Path
 
+from face3d.config.sensor import SensorSettings
 from face3d.errors import Face3dError
-from face3d.io.bag_writer import SPLIT_BYTES
-from face3d.io.sensor import SensorSettings
-from face3d_driver.ros.diagnostics import Diagnostics, Health
-from face3d_driver.ros.node import Face3dNode, run
+from face3d.io.bags.writer import SPLIT_BYTES
+from face3d_common.diagnostics import Diagnostics, Health
+from face3d_common.node import Face3dNode, run
 from face3d_recognition.camera_topics import CameraTopics
 from face3d_recognition.recording import TOPICS, RecordingSettings, yield_to_recognition
 

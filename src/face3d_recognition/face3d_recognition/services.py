@@ -9,7 +9,7 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 
 from face3d.errors import Face3dError
 from face3d.gallery.store import Gallery
-from face3d_driver.ros.node import Face3dNode
+from face3d_common.node import Face3dNode
 from face3d_msgs.action import GuidedEnroll
 from face3d_msgs.srv import Enroll, ListPeople, RemovePerson
 from face3d_recognition.live_enrolment import LiveEnrolment

@@ -19,13 +19,13 @@ from visualization_msgs.msg import Marker, MarkerArray
 from face3d.face import Face
 from face3d.frame import Array
 from face3d.gallery.store import Gallery
-from face3d.io.fields import points_fields
-from face3d.registration.rigid import make_pose, transform
+from face3d.geometry.rigid import make_pose, transform
+from face3d.io.ros.fields import points_fields
 from face3d.views.annotated import STATUS_COLOURS, annotated, caption
 from face3d.views.registered import nearest_sample, registered
 from face3d.views.scene import scene
-from face3d_driver.ros.messages import LATCHED, build, picture
-from face3d_driver.ros.node import Face3dNode
+from face3d_common.messages import LATCHED, build, picture
+from face3d_common.node import Face3dNode
 from face3d_recognition import convert
 from face3d_recognition.frame_input import Arrival
 from face3d_recognition.mailbox import Mailbox

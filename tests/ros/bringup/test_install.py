@@ -54,8 +54,8 @@ def check_library(site, expected):
     assert any(path.parts[0] == "weights" for path in expected)
     assert files_under(site / "face3d") == expected
     env = os.environ | {"PYTHONPATH": str(site)}
-    where = python("-c", "import face3d.weights as w; print(w.FOLDER)", env=env)
-    assert Path(where.strip()) == site / "face3d/weights"
+    where = python("-c", "import face3d.models.weights as w; print(w.FOLDER)", env=env)
+    assert Path(where.strip()) == site / "face3d/models/weights"
 
 
 @pytest.mark.parametrize("how", ["wheel", "git"])

@@ -11,7 +11,7 @@ from std_msgs.msg import String
 
 from face3d.config import Config
 from face3d.gallery.store import Gallery
-from face3d.io.bag import write_bag
+from face3d.io.bags.bag import write_bag
 from face3d.io.sources import read_frames
 from face3d.pipeline import Pipeline
 from face3d_msgs.msg import RecognitionResult

@@ -7,9 +7,9 @@ from dataclasses import replace
 from std_msgs.msg import String
 
 from face3d.cli.main import main
-from face3d.io.bag import write_bag
+from face3d.io.bags.bag import write_bag
+from face3d.io.optics.upright import turn_upright
 from face3d.io.sources import read_frames
-from face3d.io.upright import turn_upright
 from face3d_bringup.processes import config_file
 from face3d_msgs.msg import PersonEvent, RecognitionResult
 from face3d_msgs.srv import Enroll

@@ -3,7 +3,7 @@ import subprocess
 
 from ament_index_python import get_package_prefix
 
-from face3d_driver.ros.network import VARIABLE
+from face3d_common.network import VARIABLE
 
 
 def viewer(prefix, *arguments):

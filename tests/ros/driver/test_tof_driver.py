@@ -4,10 +4,10 @@ from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 from std_msgs.msg import Header
 
 from face3d.errors import Face3dError
-from face3d.io import fields
-from face3d.io.bag import write_bag
+from face3d.io.bags.bag import write_bag
+from face3d.io.ros import fields
 from face3d.io.sources import read_frames
-from face3d_driver.ros.messages import build
+from face3d_common.messages import build
 from tests.ros.rig import nanoseconds
 
 

@@ -7,13 +7,13 @@ import cv2
 from sensor_msgs.msg import CompressedImage, Image, PointCloud2
 from std_msgs.msg import String
 
-from face3d import models
 from face3d.cli.main import main
-from face3d.io.bag import write_bag
-from face3d.io.sensor import SensorSettings
+from face3d.config.sensor import SensorSettings
+from face3d.io.bags.bag import write_bag
 from face3d.io.sources import read_frames
+from face3d.models import catalogue
 from face3d.simulation import scenes
-from face3d_driver.ros.messages import build
+from face3d_common.messages import build
 from face3d_msgs.msg import PersonEvent
 from face3d_msgs.srv import Enroll
 from tests.people import filmed
@@ -28,8 +28,8 @@ def base_install(folder, monkeypatch):
     folder.mkdir()
     for module in EXTRAS:
         (folder / f"{module}.py").write_text("raise ImportError('it is not installed')\n")
-    for name in (models.MBF, models.DLIB_EMBEDDING, models.DLIB_LANDMARKS):
-        (folder / name).symlink_to(models.require_model(name))
+    for name in (catalogue.MBF, catalogue.DLIB_EMBEDDING, catalogue.DLIB_LANDMARKS):
+        (folder / name).symlink_to(catalogue.require_model(name))
     monkeypatch.setenv("FACE3D_MODELS", str(folder))
     monkeypatch.setenv("PYTHONPATH", f"{folder}{os.pathsep}{os.environ['PYTHONPATH']}")
 

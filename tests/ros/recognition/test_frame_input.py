@@ -15,11 +15,11 @@ from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
-from face3d.io import cdr, fields
+from face3d.io.optics.upright import turn_upright
+from face3d.io.ros import cdr, fields
+from face3d.io.ros.topics import INFO
 from face3d.io.sources import read_frames
-from face3d.io.topics import INFO
-from face3d.io.upright import turn_upright
-from face3d_driver.ros.messages import LATCHED, build
+from face3d_common.messages import LATCHED, build
 from face3d_msgs.msg import RecognitionResult
 from tests.io import layouts
 from tests.ros.rig import names, nanoseconds, stream, values

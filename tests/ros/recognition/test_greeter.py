@@ -2,7 +2,7 @@ import os
 
 from std_msgs.msg import Header, String
 
-from face3d_driver.ros.messages import time_message
+from face3d_common.messages import time_message
 from face3d_msgs.msg import Face, PersonEvent
 
 

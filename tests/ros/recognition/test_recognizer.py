@@ -11,7 +11,7 @@ from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
 
 from face3d.cli.main import main
-from face3d_driver.ros.messages import LATCHED
+from face3d_common.messages import LATCHED
 from face3d_msgs.msg import Face, PersonEvent
 from face3d_msgs.srv import Enroll, ListPeople, RemovePerson
 from tests.ros.rig import names, nanoseconds, values

@@ -12,10 +12,10 @@ from rosbags.highlevel import AnyReader
 from sensor_msgs.msg import Image
 from tf2_msgs.msg import TFMessage
 
-from face3d.io.bag import write_bag
-from face3d.io.recording import write_recording
+from face3d.io.bags.bag import write_bag
+from face3d.io.formats.recording import write_recording
 from face3d.io.sources import read_frames
-from face3d_driver.ros.messages import LATCHED
+from face3d_common.messages import LATCHED
 from face3d_msgs.msg import PersonEvent
 from tests.io.second_lens import assert_fits, coloured_frame
 from tests.ros.rig import FACE3D, PATIENCE, nanoseconds, values

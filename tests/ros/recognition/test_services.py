@@ -6,11 +6,11 @@ from dataclasses import replace
 import pytest
 from action_msgs.msg import GoalStatus
 
+from face3d.enrolment.hints import Hint
+from face3d.enrolment.refresh import LABEL
 from face3d.gallery.store import Gallery
-from face3d.hints import Hint
-from face3d.io.recording import write_recording
+from face3d.io.formats.recording import write_recording
 from face3d.io.sources import read_frames
-from face3d.refresh import LABEL
 from face3d_msgs.srv import Enroll, ListPeople, RemovePerson
 from tests.ros.rig import FACE3D, PATIENCE, names
 

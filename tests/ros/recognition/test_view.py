@@ -4,9 +4,9 @@ from sensor_msgs.msg import Image, PointCloud2
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
-from face3d.io.files import read_yaml
+from face3d.files import read_yaml
 from face3d_bringup.processes import config_file
-from face3d_driver.ros.messages import LATCHED
+from face3d_common.messages import LATCHED
 
 TYPES = {"PointCloud2": PointCloud2, "MarkerArray": MarkerArray, "Image": Image}
 

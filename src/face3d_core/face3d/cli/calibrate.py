@@ -45,11 +45,11 @@ def rate(text: str) -> float:
 
 
 def run(args: argparse.Namespace) -> None:
-    from face3d.config import changed, load_config, settings_yaml
-    from face3d.decision import DecisionSettings
+    from face3d.config.decision import DecisionSettings
+    from face3d.config.loading import changed, load_config, settings_yaml
     from face3d.evaluation.calibration import FOLDS, calibrate
     from face3d.evaluation.grouping import group_by_face
-    from face3d.io.files import replacing
+    from face3d.files import replacing
 
     check_output(args.output, args.overwrite, (".yaml", ".yml", ".txt"))
     config = options.config_from(args)

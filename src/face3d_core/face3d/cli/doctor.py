@@ -86,18 +86,20 @@ def _gallery(config: Config) -> Iterator[Finding]:
 
 
 def _models(config: Config) -> Iterator[Finding]:
-    from face3d import models
-    from face3d.matching.fused_network import missing_network
+    from face3d.methods.fused.network import missing_network
+    from face3d.models import catalogue
 
     if config.method == "fused" and (warning := missing_network(config.embedding)):
         yield Finding("FAIL", warning)
-    for model in (model for model in models.CATALOGUE if model.group in ("mbf", "dlib")):
-        if path := models.find_model(model.name):
+    for model in (model for model in catalogue.CATALOGUE if model.group in ("mbf", "dlib")):
+        if path := catalogue.find_model(model.name):
             remedy = f"{path} is damaged: run `face3d models fetch`"
-            yield check(models.is_intact(model, path), str(path), remedy)
+            yield check(catalogue.is_intact(model, path), str(path), remedy)
         elif model.group == "dlib":
             yield Finding("note", f"the first thesis needs {model.name}: `face3d models fetch`")
-    if missing := [n for n in (models.YUNET, models.HEAD_MODEL) if not models.find_model(n)]:
+    if missing := [
+        n for n in (catalogue.YUNET, catalogue.HEAD_MODEL) if not catalogue.find_model(n)
+    ]:
         yield Finding("note", f"photos need {' and '.join(missing)}: `face3d models fetch photos`")
 
 

@@ -19,7 +19,7 @@ _SECONDS = 3  # of video that are timed
 def speed_findings(config: Config) -> Iterator[Finding]:
     from face3d.gallery.store import Gallery
     from face3d.pipeline import Pipeline
-    from face3d.warm_up import drawn_look
+    from face3d.pipeline.warm_up import drawn_look
 
     look = drawn_look(colour=False)
     with Gallery.in_memory() as gallery:

@@ -129,8 +129,8 @@ def _enrol(
     unit: str = "frame",
 ) -> None:
     from face3d.enrolment import Enrolment
-    from face3d.hints import Hint
-    from face3d.troubleshooter import Troubleshooter
+    from face3d.enrolment.hints import Hint
+    from face3d.pipeline.troubleshooter import Troubleshooter
 
     enrolment, seen = Enrolment(pipeline, args.stills), 0
     trouble = Troubleshooter(pipeline.config.sensor)

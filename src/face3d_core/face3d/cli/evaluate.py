@@ -72,7 +72,7 @@ def sizes(text: str) -> tuple[int, ...]:
 def run(args: argparse.Namespace) -> None:
     from face3d.evaluation.report import write_report
     from face3d.evaluation.results import as_data, breakdown_tables, summary_tables
-    from face3d.matching.methods import make_matcher
+    from face3d.methods.registry import make_matcher
 
     if args.report and args.report.suffix.lower() not in (".html", ".htm"):
         raise Face3dError(f"--report takes a name that ends in .html, not {args.report}")

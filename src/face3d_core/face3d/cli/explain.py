@@ -8,10 +8,10 @@ from typing import Any
 
 from face3d.errors import Face3dError
 from face3d.face import Candidate, Face
+from face3d.files import about, replacing
 from face3d.frame import Frame
-from face3d.io.files import about, replacing
-from face3d.io.ply import write_ply
-from face3d.io.png import encode_png
+from face3d.io.formats.ply import write_ply
+from face3d.io.formats.png import encode_png
 from face3d.pipeline import Pipeline
 from face3d.views.annotated import annotated
 

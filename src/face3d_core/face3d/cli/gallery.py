@@ -96,7 +96,7 @@ def _remove(gallery: "Gallery", names: list[str], sample: int | None) -> None:
 
 
 def _show(gallery: "Gallery", config: "Config", name: str, as_json: bool) -> None:
-    from face3d.registration.rigid import view_angles
+    from face3d.geometry.rigid import view_angles
 
     samples: list[dict[str, Any]] = []
     for info in gallery.sample_info(name):
@@ -126,7 +126,7 @@ def _look_alike(gallery: "Gallery", config: "Config", name: str) -> "Candidate |
     """Whom else the person's most frontal samples fit best."""
     if len(gallery.names()) < 2:
         return None
-    from face3d.identity import turned_away
+    from face3d.enrolment.identity import turned_away
     from face3d.pipeline import Pipeline
 
     looks = sorted(gallery.samples(name).values(), key=turned_away)[:3]

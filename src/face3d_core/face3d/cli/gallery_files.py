@@ -10,16 +10,17 @@ import numpy as np
 from face3d.cli import options
 from face3d.cli.outputs import check_output
 from face3d.config import Config
-from face3d.enrolment import enrol_samples
+from face3d.enrolment import exchange
+from face3d.enrolment.enrolment import enrol_samples
+from face3d.enrolment.identity import turned_away
 from face3d.errors import Face3dError
 from face3d.frame import Sample
-from face3d.gallery import backup, exchange
+from face3d.gallery import backup
 from face3d.gallery.names import clean_name
 from face3d.gallery.store import Gallery
-from face3d.identity import turned_away
+from face3d.geometry.rigid import FACING_CAMERA, make_pose
 from face3d.pipeline import Pipeline
 from face3d.registration.mean_face import refine, sample_at
-from face3d.registration.rigid import FACING_CAMERA, make_pose
 
 _LEAST_COVERAGE = 0.6  # of the mean face, by a cloud in which no head was found
 

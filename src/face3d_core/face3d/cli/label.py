@@ -28,7 +28,7 @@ def run(args: argparse.Namespace) -> None:
     from face3d.evaluation.labels import write_labels
     from face3d.evaluation.recorded import add_recorded_names
     from face3d.evaluation.sheet import write_sheet
-    from face3d.evaluation.visits import find_sightings, link_returns
+    from face3d.evaluation.visits import find_visits, link_returns
     from face3d.io.sources import read_frames, source_kind
     from face3d.pipeline import Pipeline
 
@@ -42,20 +42,20 @@ def run(args: argparse.Namespace) -> None:
         raise Face3dError(
             f"{photos[0]}: photos hold no visits; sort them into probe/<person> for `evaluate`"
         )
-    sightings = []
+    seen_visits = []
     with options.existing_gallery(config, read_only=True) as gallery:
         pipeline = Pipeline(gallery, config)
         for bag, frames in sources.items():
             with options.progress_bar(bag.name, frames.count) as bar:
-                found = find_sightings(pipeline, options.counted(frames, bar), bag)
+                found = find_visits(pipeline, options.counted(frames, bar), bag)
             if source_kind(bag) == "bag":
                 add_recorded_names(bag, found)
-            sightings += found
-    link_returns(sightings, config)
-    write_labels(args.output, sightings)
-    write_sheet(sheet, args.output, sightings)
-    to_label = sum(sighting.same_as is None for sighting in sightings)
+            seen_visits += found
+    link_returns(seen_visits, config)
+    write_labels(args.output, seen_visits)
+    write_sheet(sheet, args.output, seen_visits)
+    to_label = sum(seen_visit.same_as is None for seen_visit in seen_visits)
     print(
-        f"{len(sightings)} visit(s), {to_label} to label: "
+        f"{len(seen_visits)} visit(s), {to_label} to label: "
         f"see them in {sheet}, and correct the labels in {args.output}"
     )

@@ -1,17 +1,18 @@
 """`face3d models`: fetch and list other people's trained models."""
 
 import argparse
+from pathlib import Path
 
-from face3d import models
 from face3d.errors import Face3dError
+from face3d.models import catalogue
 
 
-def choices() -> dict[str, list[models.Model]]:
+def choices() -> dict[str, list[catalogue.Model]]:
     """What each word after `fetch` gets."""
-    groups: dict[str, list[models.Model]] = {}
-    for model in models.CATALOGUE:
+    groups: dict[str, list[catalogue.Model]] = {}
+    for model in catalogue.CATALOGUE:
         groups.setdefault(model.group, []).append(model)
-    groups["yunet"] = [model for model in models.CATALOGUE if model.name == models.YUNET]
+    groups["yunet"] = [model for model in catalogue.CATALOGUE if model.name == catalogue.YUNET]
     groups["photos"] = (
         groups["mbf"] + groups["dlib"] + groups.get("photos", [])
     )  # all that photos need
@@ -40,18 +41,18 @@ def run(args: argparse.Namespace) -> None:
 def _fetch(groups: list[str], mirror: str) -> None:
     from tqdm import tqdm
 
-    from face3d.fetching.download import fetch
-    from face3d.fetching.head_model import expected, fetch_head_model
+    from face3d.models.download import fetch
+    from face3d.models.ict_facekit import expected, fetch_head_model
 
     known = choices()
     if unknown := [group for group in groups if group not in known]:
         raise Face3dError(f"no model is called {unknown[0]!r}; there are {', '.join(known)}")
     for model in dict.fromkeys(model for group in groups for model in known[group]):
-        path = models.models_folder() / model.name
-        if models.is_intact(model, path):
+        path = catalogue.models_folder() / model.name
+        if _is_intact(model, path):
             print(f"already there: {path}")
             continue
-        if model.name == models.HEAD_MODEL:
+        if model.name == catalogue.HEAD_MODEL:
             with tqdm(
                 desc=model.name, total=len(expected()["shapes"]), unit="shape", disable=None
             ) as bar:
@@ -64,8 +65,15 @@ def _fetch(groups: list[str], mirror: str) -> None:
         print(f"fetched: {path}")
 
 
+def _is_intact(model: catalogue.Model, path: Path) -> bool:
+    from face3d.models.ict_facekit import is_genuine
+
+    is_head = model.name == catalogue.HEAD_MODEL
+    return is_genuine(path) if is_head else catalogue.is_intact(model, path)
+
+
 def _list() -> None:
-    for model in models.CATALOGUE:
-        path = models.find_model(model.name)
-        state = "missing" if path is None else "ok" if models.is_intact(model, path) else "damaged"
+    for model in catalogue.CATALOGUE:
+        path = catalogue.find_model(model.name)
+        state = "missing" if path is None else "ok" if _is_intact(model, path) else "damaged"
         print(f"{model.group:8} {state:8} {path or model.name}")

@@ -32,11 +32,13 @@ def add_settings(
     if gallery:
         _add(group, "--gallery", "gallery", metavar="FILE", help="default: in your data folder")
     if method:
-        methods = (
-            "fused (default), colored_icp, projection_25d, embedding_svm, "
-            "pointnet, pointnet2, pointconv, vgg16 or resnet50"
+        _add(
+            group,
+            "--method",
+            "method",
+            metavar="M",
+            help="fused (default), or one of the theses' methods, such as colored_icp",
         )
-        _add(group, "--method", "method", metavar="M", help=methods)
     group.add_argument("--config", default=unset, type=Path, metavar="FILE", help="a YAML file")
     group.add_argument(
         "--set",
@@ -87,7 +89,7 @@ def overrides_from(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def config_from(args: argparse.Namespace, **overrides: Any) -> "Config":
-    from face3d.config import load_config
+    from face3d.config.loading import load_config
 
     return load_config(getattr(args, "config", None), overrides_from(args) | overrides)
 

@@ -56,7 +56,7 @@ def run(args: argparse.Namespace) -> None:
     from face3d.io.sources import read_frames, without_strays
     from face3d.io.stream import numbered
     from face3d.pipeline import Pipeline
-    from face3d.troubleshooter import Troubleshooter
+    from face3d.pipeline.troubleshooter import Troubleshooter
 
     config = options.config_from(args)
     wanted = set(without_strays([Path(given) for given in args.sources]))

@@ -37,14 +37,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from face3d import models
-    from face3d.io.files import replacing
-    from face3d.io.obj import write_obj
-    from face3d.io.photos import PREVIEW
-    from face3d.io.ply import write_ply
-    from face3d.io.png import encode_png
+    from face3d.files import replacing
+    from face3d.io.formats.photos import PREVIEW
+    from face3d.io.formats.ply import write_ply
+    from face3d.io.formats.png import encode_png
     from face3d.io.sources import photos_in, without_strays
     from face3d.io.stream import chained
+    from face3d.models import catalogue
+    from face3d.models.obj import write_obj
 
     config, mesh = options.config_from(args), args.output.expanduser()
     if mesh.suffix.lower() not in (".ply", ".obj"):
@@ -56,10 +56,10 @@ def run(args: argparse.Namespace) -> None:
     count = sum(frames.count for frames in sources)
     options.limit_photos(count)
     if args.way == "model":
-        models.require_model(models.HEAD_MODEL)
+        catalogue.require_model(catalogue.HEAD_MODEL)
 
-    from face3d.photos.preview import preview
-    from face3d.photos.selection import one_persons_faces
+    from face3d.enrolment.album import one_persons_faces
+    from face3d.reconstruction.preview import preview
 
     with options.progress_bar("reading", count, "photo") as bar:
         faces = one_persons_faces(options.counted(chained(sources), bar), config)
@@ -76,11 +76,11 @@ def run(args: argparse.Namespace) -> None:
 def _rebuilt(faces: list["PhotoFace"], way: str) -> tuple["Surface", int]:
     """The surface, and how many photos went into it."""
     if way == "sfm":
-        from face3d.photos import sfm
+        from face3d.reconstruction.sfm import rebuild as sfm
 
         structure = sfm.reconstruct(faces)
         return structure.surface, len(structure.faces)
-    from face3d.photos import fit
+    from face3d.reconstruction import fit
 
     reconstruction = fit.reconstruct(faces)
     return reconstruction.surface, len(reconstruction.views)

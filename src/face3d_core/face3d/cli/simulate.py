@@ -30,9 +30,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from tqdm import tqdm
 
+    from face3d.reconstruction.head_model import HeadModel, installed_head_model
     from face3d.simulation import scenes
     from face3d.simulation.camera import TofCamera
-    from face3d.simulation.head_model import HeadModel, installed_head_model
     from face3d.simulation.output import write_photos, write_shots
     from face3d.simulation.person import random_person
     from face3d.simulation.photo import photo_session

@@ -7,9 +7,9 @@ import numpy as np
 from face3d.detection.finder import Detection
 from face3d.detection.heads import NEAREST, patch, propose
 from face3d.frame import Array, Frame
-from face3d.network import run_network
+from face3d.geometry.rigid import make_pose, towards, transform
+from face3d.models.network import run_network
 from face3d.registration.mean_face import HEAD_CENTRE
-from face3d.registration.rigid import make_pose, towards, transform
 
 OFFSET_UNIT = 0.05  # metres, of the network's guess at where the head's centre is
 _PROPOSALS = 32

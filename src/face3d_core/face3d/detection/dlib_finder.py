@@ -6,11 +6,11 @@ import threading
 import dlib
 import numpy as np
 
-from face3d import models
-from face3d.detection.anchors import EYE_CORNERS_AND_NOSE
-from face3d.detection.image_finder import ImageFinder, Sighting
+from face3d.detection.image_finder import FaceBox, ImageFinder
 from face3d.errors import Face3dError
 from face3d.frame import Array
+from face3d.geometry.anchors import EYE_CORNERS_AND_NOSE
+from face3d.models import catalogue
 
 logger = logging.getLogger(__name__)
 
@@ -24,19 +24,19 @@ class DlibFinder(ImageFinder):
     def __init__(self) -> None:
         self._detector = dlib.get_frontal_face_detector()
         self._scanning = threading.Lock()  # the detector keeps state, and releases the GIL
-        path = models.find_model(models.DLIB_LANDMARKS)
+        path = catalogue.find_model(catalogue.DLIB_LANDMARKS)
         if path is None:
-            logger.info("no %s, so poses start from the face's box", models.DLIB_LANDMARKS)
+            logger.info("no %s, so poses start from the face's box", catalogue.DLIB_LANDMARKS)
         try:
             self._predictor = None if path is None else dlib.shape_predictor(str(path))
         except RuntimeError as error:
             raise Face3dError(f"{path} is damaged: run `face3d models fetch dlib`") from error
 
-    def look(self, picture: Array) -> list[Sighting]:
+    def look(self, picture: Array) -> list[FaceBox]:
         with self._scanning:
             boxes, scores, _ = self._detector.run(picture, 0, _DOUBTFUL)
         return [
-            Sighting(
+            FaceBox(
                 np.array([box.left(), box.top(), box.right(), box.bottom()], float),
                 self._landmarks(picture, box),
                 score,

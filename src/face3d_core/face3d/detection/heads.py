@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from face3d.frame import Array
+from face3d.geometry.rigid import towards
 from face3d.jit import kernel
-from face3d.registration.rigid import towards
 
 NEAREST, FARTHEST = 0.2, 2.25  # metres
 PATCH, PITCH = 40, 0.0075  # cells along a patch's side, and metres across a cell

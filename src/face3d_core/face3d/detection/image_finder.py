@@ -8,13 +8,13 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from face3d.detection.anchors import Anchors, locate
 from face3d.detection.depth_finder import DepthFinder
 from face3d.detection.finder import Detection, Finder
 from face3d.frame import Array, Frame
+from face3d.geometry.anchors import Anchors, locate
+from face3d.geometry.rigid import FACING_CAMERA, best_fit, difference, make_pose, towards, turn
 from face3d.registration.mean_face import LANDMARKS, Fit, refine
 from face3d.registration.resample import resized
-from face3d.registration.rigid import FACING_CAMERA, best_fit, difference, make_pose, towards, turn
 
 FACE_WIDTH = 0.15  # metres, as detectors box it
 FARTHEST = 1.6  # metres at which such a face is as small as the detector can take
@@ -27,7 +27,7 @@ _SAME_FACE = 0.08  # metres
 
 
 @dataclass(frozen=True, eq=False)
-class Sighting:
+class FaceBox:
     box: Array  # left, top, right, bottom
     landmarks: Array | None  # 5x2, the detector's `anchors`
     score: float
@@ -41,7 +41,7 @@ class ImageFinder(ABC):
     anchors: Anchors  # its landmarks
 
     @abstractmethod
-    def look(self, picture: Array) -> list[Sighting]:
+    def look(self, picture: Array) -> list[FaceBox]:
         """Faces in an 8-bit grey picture."""
 
     def find(self, frame: Frame, known: Sequence[Array] = ()) -> list[Detection]:
@@ -51,12 +51,12 @@ class ImageFinder(ABC):
         if view is None:
             return []
         detections: list[Detection] = []
-        for sighting in sorted(self.look(_picture(view)), key=lambda seen: -seen.score):
-            fit = self._fit(frame, view, sighting)
-            if fit is None or not (sighting.sure or fit.coverage >= _HEAD_COVERAGE):
+        for boxed in sorted(self.look(_picture(view)), key=lambda seen: -seen.score):
+            fit = self._fit(frame, view, boxed)
+            if fit is None or not (boxed.sure or fit.coverage >= _HEAD_COVERAGE):
                 continue
             if all(difference(fit.pose, other.pose)[0] > _SAME_FACE for other in detections):
-                detections.append(Detection(fit.pose, sighting.score))
+                detections.append(Detection(fit.pose, boxed.score))
         return detections
 
     @cached_property
@@ -73,9 +73,9 @@ class ImageFinder(ABC):
         zoom = self.smallest * FARTHEST / (FACE_WIDTH * frame.camera.fx)
         return resized(part, min(zoom, (_MOST_PIXELS / part.depth.size) ** 0.5))
 
-    def _fit(self, frame: Frame, view: Frame, sighting: Sighting) -> Fit | None:
+    def _fit(self, frame: Frame, view: Frame, boxed: FaceBox) -> Fit | None:
         best = None
-        for start in self._starts(view, sighting):
+        for start in self._starts(view, boxed):
             fit = refine(frame, start)
             if best is None or fit.coverage > best.coverage:
                 best = fit
@@ -83,16 +83,16 @@ class ImageFinder(ABC):
                 break
         return best
 
-    def _starts(self, view: Frame, sighting: Sighting) -> list[Array]:
-        left, top, right, bottom = sighting.box
+    def _starts(self, view: Frame, boxed: FaceBox) -> list[Array]:
+        left, top, right, bottom = boxed.box
         size = right - left
         middle = _surface_at(view, (left + right) / 2, 0.45 * top + 0.55 * bottom, size / 5, 15)
         if middle is None:
             return []
         facing = towards(middle) @ FACING_CAMERA
         starts = [make_pose(facing @ turn(yaw, pitch), middle) for yaw, pitch in _TURNS]
-        if sighting.landmarks is not None:
-            seen = [_surface_at(view, u, v, size / 20, 50) for u, v in sighting.landmarks]
+        if boxed.landmarks is not None:
+            seen = [_surface_at(view, u, v, size / 20, 50) for u, v in boxed.landmarks]
             if all(point is not None and abs(point[2] - middle[2]) < 0.08 for point in seen):
                 starts.insert(0, best_fit(locate(self.anchors, LANDMARKS), np.array(seen)))
         return starts

@@ -5,11 +5,11 @@ from typing import Any
 import cv2
 import numpy as np
 
-from face3d import models
-from face3d.detection.anchors import EYES_NOSE_AND_MOUTH
-from face3d.detection.image_finder import ImageFinder, Sighting
-from face3d.detection.mtcnn_networks import load_network
+from face3d.detection.image_finder import FaceBox, ImageFinder
 from face3d.frame import Array
+from face3d.geometry.anchors import EYES_NOSE_AND_MOUTH
+from face3d.models import catalogue
+from face3d.models.mtcnn_networks import load_network
 from face3d.registration.resample import smoothly_resized
 
 _WINDOW, _STRIDE = 12, 2  # of the first network
@@ -24,9 +24,9 @@ class MtcnnFinder(ImageFinder):
     anchors = EYES_NOSE_AND_MOUTH
 
     def __init__(self) -> None:
-        self._propose, self._refine, self._output = (load_network(name) for name in models.MTCNN)
+        self._propose, self._refine, self._output = (load_network(name) for name in catalogue.MTCNN)
 
-    def look(self, picture: Array) -> list[Sighting]:
+    def look(self, picture: Array) -> list[FaceBox]:
         image = picture.astype(np.float32)
         boxes = self._proposals(image)
         if not len(boxes):
@@ -41,7 +41,7 @@ class MtcnnFinder(ImageFinder):
         boxes = _square(_corrected(boxes, corrections))
         corners = np.hstack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]])
         return [
-            Sighting(corners[i], landmarks[i], float(scores[i]), bool(scores[i] >= _SURE))
+            FaceBox(corners[i], landmarks[i], float(scores[i]), bool(scores[i] >= _SURE))
             for i in _strongest(boxes, scores, _NEEDED[2], 0.4)
         ]
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from face3d.decision import DecisionSettings
+from face3d.config.decision import DecisionSettings
 from face3d.errors import Face3dError
 from face3d.evaluation.grouping import Groups
 from face3d.evaluation.results import Result

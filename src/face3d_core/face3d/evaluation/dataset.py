@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from face3d.errors import Face3dError
+from face3d.files import about, visible_entries
 from face3d.gallery.names import clean_name, name_key
-from face3d.io.files import about, visible_entries
 from face3d.io.sources import source_kind, sources_in
 
 logger = logging.getLogger(__name__)

@@ -13,10 +13,10 @@ import numpy as np
 
 from face3d.errors import Face3dError
 from face3d.evaluation.trials import Kind
-from face3d.evaluation.visits import Sighting, Visit
+from face3d.evaluation.visits import SeenVisit, Visit
+from face3d.files import about, read_bytes, replacing
 from face3d.frame import Array
 from face3d.gallery.names import clean_name
-from face3d.io.files import about, read_bytes, replacing
 
 logger = logging.getLogger(__name__)
 MAX_BYTES = 64 << 20
@@ -41,23 +41,23 @@ def clock_time(stamp: float) -> str:
     return datetime.fromtimestamp(stamp, UTC).astimezone().isoformat(" ", "seconds")
 
 
-def write_labels(path: Path, sightings: Sequence[Sighting]) -> None:
+def write_labels(path: Path, seen_visits: Sequence[SeenVisit]) -> None:
     """With a byte-order mark, without which Excel misreads accents."""
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(_HEADER)
-        for number, sighting in enumerate(sightings, 1):
-            visit = sighting.visit(number)
+        for number, seen_visit in enumerate(seen_visits, 1):
+            visit = seen_visit.visit(number)
             # One cell of text, because a spreadsheet would round a stamp that it took for a number.
             points = (f"{t:.2f}/{x:.2f}/{y:.2f}/{z:.2f}" for t, x, y, z in visit.path)
             numbers = visit.start, visit.end, *visit.path[len(visit.path) // 2, 1:]
-            label = f"same as {sighting.same_as}" if sighting.same_as else label_of(visit)
+            label = f"same as {seen_visit.same_as}" if seen_visit.same_as else label_of(visit)
             writer.writerow([
-                *(visit.id, label, label_of(visit), _text(" / ".join(sighting.recorded))),
-                f"{sighting.score:.1f}" if np.isfinite(sighting.score) else "",
+                *(visit.id, label, label_of(visit), _text(" / ".join(seen_visit.recorded))),
+                f"{seen_visit.score:.1f}" if np.isfinite(seen_visit.score) else "",
                 clock_time(visit.origin + visit.start),
                 *(f"{number:.2f}" for number in numbers),
-                sighting.statuses.total(),
+                seen_visit.statuses.total(),
                 _text(_seen_from(path.parent, visit.bag)),
                 f"t{visit.origin:.3f} {' '.join(points)}",
             ])  # fmt: skip

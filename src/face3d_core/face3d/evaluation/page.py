@@ -4,7 +4,7 @@ import base64
 from html import escape
 from pathlib import Path
 
-from face3d.io.files import replacing
+from face3d.files import replacing
 
 _STYLE = """
 body { font: 15px/1.45 system-ui, sans-serif; color: #1d2430; max-width: 1100px;

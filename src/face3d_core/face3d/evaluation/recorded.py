@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 
 from face3d.errors import Face3dError
-from face3d.evaluation.visits import Sighting, Timetable, assign
-from face3d.io.bag_files import Bag
-from face3d.io.cdr import deserialize, learn
-from face3d.io.pairing import stamp_of
+from face3d.evaluation.visits import SeenVisit, Timetable, assign
+from face3d.io.bags.files import Bag
+from face3d.io.ros.cdr import deserialize, learn
+from face3d.io.ros.pairing import stamp_of
 
 RESULT = "face3d_msgs/msg/RecognitionResult"
 
 
-def add_recorded_names(path: Path, sightings: Sequence[Sighting]) -> None:
-    """Fill each sighting's `recorded`, if the bag holds results."""
-    sighting_of = {sighting.visit(0): sighting for sighting in sightings}
+def add_recorded_names(path: Path, seen_visits: Sequence[SeenVisit]) -> None:
+    """Fill each seen_visit's `recorded`, if the bag holds results."""
+    sighting_of = {seen_visit.visit(0): seen_visit for seen_visit in seen_visits}
     timetable = Timetable(sighting_of)
     for result in _results(Bag(path)):
         stamp, places = stamp_of(result), [face.pose.position for face in result.faces]

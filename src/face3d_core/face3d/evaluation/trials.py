@@ -7,8 +7,8 @@ from enum import StrEnum
 
 from face3d.face import Face, Status
 from face3d.frame import Frame
-from face3d.io.png import encode_png
-from face3d.registration.rigid import view_angles
+from face3d.geometry.rigid import view_angles
+from face3d.io.formats.png import encode_png
 from face3d.views.annotated import thumbnail
 
 

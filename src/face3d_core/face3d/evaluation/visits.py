@@ -14,7 +14,7 @@ from face3d.evaluation.grouping import clearest, group_by_face, usable
 from face3d.evaluation.trials import Kind
 from face3d.face import Face, Status
 from face3d.frame import Array, Frame, Sample
-from face3d.io.png import encode_png
+from face3d.io.formats.png import encode_png
 from face3d.pipeline import Pipeline
 from face3d.views.annotated import thumbnail
 
@@ -48,7 +48,7 @@ class Visit:
 
 
 @dataclass(eq=False)
-class Sighting:
+class SeenVisit:
     """A visit as one run of the recogniser saw it."""
 
     bag: Path
@@ -103,26 +103,26 @@ def in_order(frames: Iterable[Frame], bag: Path) -> Iterator[Frame]:
         yield frame
 
 
-def find_sightings(pipeline: Pipeline, frames: Iterable[Frame], bag: Path) -> list[Sighting]:
-    """A sighting for each track, and a new one whenever a track changes its name."""
+def find_visits(pipeline: Pipeline, frames: Iterable[Frame], bag: Path) -> list[SeenVisit]:
+    """A visit for each track, and a new one whenever a track changes its name."""
     pipeline.reset()
-    current: dict[int, Sighting] = {}
-    found: list[Sighting] = []
+    current: dict[int, SeenVisit] = {}
+    found: list[SeenVisit] = []
     origin = None
     for frame in in_order(frames, bag):
         origin = round(frame.stamp, 3) if origin is None else origin
         for face in pipeline.process(frame):
-            sighting = current.get(face.track)
-            if sighting is None or len({face.name, sighting.name} - {None}) > 1:
-                current[face.track] = sighting = Sighting(bag, origin)
-                found.append(sighting)
-            sighting.add(frame, face)
+            seen_visit = current.get(face.track)
+            if seen_visit is None or len({face.name, seen_visit.name} - {None}) > 1:
+                current[face.track] = seen_visit = SeenVisit(bag, origin)
+                found.append(seen_visit)
+            seen_visit.add(frame, face)
     return [s for s in found if s.name or s.statuses.total() >= _FEWEST_FRAMES]
 
 
-def link_returns(sightings: Sequence[Sighting], config: Config) -> None:
+def link_returns(seen_visits: Sequence[SeenVisit], config: Config) -> None:
     """Set `same_as`, so that one visit of each face is left to label. They are numbered from 1."""
-    visits = {str(n): (s.visit(n), s) for n, s in enumerate(sightings, 1)}
+    visits = {str(n): (s.visit(n), s) for n, s in enumerate(seen_visits, 1)}
     real = {key: s.looks for key, (visit, s) in visits.items() if visit.kind is not Kind.SPOOF}
     groups = group_by_face(real, config)
     carriers: dict[str, str] = {}

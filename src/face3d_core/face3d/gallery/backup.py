@@ -8,12 +8,11 @@ from contextlib import closing
 from pathlib import Path
 
 from face3d.errors import Face3dError
-from face3d.files import hidden_file
+from face3d.files import hidden_file, replacing
 from face3d.gallery import format as stored
 from face3d.gallery.database import GalleryDamaged
 from face3d.gallery.journal import mark_at_random
 from face3d.gallery.store import Gallery
-from face3d.io.files import replacing
 
 
 def export_people(gallery: Gallery, names: Sequence[str], path: Path) -> None:

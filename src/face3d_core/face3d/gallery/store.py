@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Self
 
 from face3d.errors import Face3dError
+from face3d.face import Template
 from face3d.frame import Array, Sample
 from face3d.gallery import format as stored
 from face3d.gallery import templates
 from face3d.gallery.database import Database, read_revision
 from face3d.gallery.names import clean_name, name_key
-from face3d.matching.matcher import Template
 
 logger = logging.getLogger(__name__)
 _WITH_DEPTH = "person = ? AND typeof(depth) != 'null'"  # what matchers can take

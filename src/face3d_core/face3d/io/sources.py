@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+from face3d.config.sensor import SensorSettings
 from face3d.errors import Face3dError
+from face3d.files import about, read_bytes, visible_entries
 from face3d.frame import Array, Frame
-from face3d.io.clouds import CloudProjector
-from face3d.io.files import about, read_bytes, visible_entries
-from face3d.io.pcd import read_pcd
-from face3d.io.photos import PREVIEW, is_photo, read_photos
-from face3d.io.ply import read_ply
-from face3d.io.point_table import MAX_BYTES
-from face3d.io.recording import DEPTH, INTENSITY, RATE, is_recording, read_recording
-from face3d.io.sensor import SensorSettings
+from face3d.io.formats.pcd import read_pcd
+from face3d.io.formats.photos import PREVIEW, is_photo, read_photos
+from face3d.io.formats.ply import read_ply
+from face3d.io.formats.point_table import MAX_BYTES
+from face3d.io.formats.recording import DEPTH, INTENSITY, RATE, is_recording, read_recording
+from face3d.io.formats.video import is_video, read_videos
+from face3d.io.ros.clouds import CloudProjector
 from face3d.io.stream import Entry, Frames
-from face3d.io.video import is_video, read_videos
 
 _CLOUDS = {".pcd": read_pcd, ".ply": read_ply}
 _BAGS = (".mcap", ".db3", ".zstd", ".bag")
@@ -32,7 +32,7 @@ def read_frames(path: Path | str, sensor: SensorSettings | None = None) -> Frame
         if kind is None:
             raise Face3dError(_why_not(path, _ANY_SOURCE))
     if kind == "bag":
-        from face3d.io.bag import read_bag
+        from face3d.io.bags.bag import read_bag
 
         return read_bag(path, sensor)
     if kind == "photos":

@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 
 from face3d.frame import Array, Sample
-from face3d.matching.appearance import unit
+from face3d.geometry.rigid import transform
 from face3d.matching.embedder import Embedder
+from face3d.registration.appearance import unit
 from face3d.registration.mean_face import LANDMARKS
-from face3d.registration.rigid import transform
 
 _MIDDLE, _SIDE = np.array([0.0, 0.005, -0.04]), 0.17  # of an upright chip, in metres
 

@@ -7,19 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from face3d import models
-from face3d.detection.anchors import EYE_CORNERS_AND_NOSE, EYES_NOSE_AND_MOUTH, Anchors, locate
+from face3d.config.embedding import EmbeddingSettings, Network
 from face3d.errors import Face3dError
 from face3d.frame import Array
-from face3d.matching.converted import converted, fingerprint
-from face3d.matching.embedding_settings import EmbeddingSettings, Network
-from face3d.network import open_session
+from face3d.geometry.anchors import EYE_CORNERS_AND_NOSE, EYES_NOSE_AND_MOUTH, Anchors, locate
+from face3d.models import catalogue
+from face3d.models.converted import converted, fingerprint
+from face3d.models.network import open_session
 
 FETCHED = {
-    "mbf": models.MBF,
-    "mfn": models.MFN,
-    "dlib": models.DLIB_EMBEDDING,
-    "sface": models.SFACE,
+    "mbf": catalogue.MBF,
+    "mfn": catalogue.MFN,
+    "dlib": catalogue.DLIB_EMBEDDING,
+    "sface": catalogue.SFACE,
 }
 _CONVERSION = 1  # goes up when a converter gives another model
 
@@ -84,10 +84,8 @@ class Embedder:
         if batch.shape[3] != self._channels:
             batch = np.repeat(batch.mean(axis=3, keepdims=True), self._channels, 3)
         batch = np.ascontiguousarray(batch if self._channels_last else batch.transpose(0, 3, 1, 2))
-        # Many exported files fix the batch size at one. Two share one reading of the weights.
-        size = 2 if self.network == "dlib" else 1
-        parts = (batch[first : first + size] for first in range(0, len(batch), size))
-        outputs = [self._session.run(None, {self._input: part})[0] for part in parts]
+        # Many exported files fix the batch size at one.
+        outputs = [self._session.run(None, {self._input: one[None]})[0] for one in batch]
         return np.concatenate(outputs, dtype=np.float32).reshape(len(batch), -1)
 
 
@@ -97,7 +95,7 @@ def load_embedder(settings: EmbeddingSettings) -> Embedder:
     if settings.file:
         path = Path(settings.file).expanduser()
     elif network in FETCHED:
-        path = models.require_model(FETCHED[network])
+        path = catalogue.require_model(FETCHED[network])
     else:
         raise Face3dError(f"embedding.network {network} needs embedding.file, its ONNX file")
     try:
@@ -123,7 +121,7 @@ def _load(network: Network, path: Path, raw_pixels: bool, _changed: int) -> Embe
 
 def _convert(network: Network, path: Path) -> bytes:
     # onnx is slow to import, and needed only once.
-    from face3d.matching import dlib_network, espdl_network
+    from face3d.models import dlib_network, espdl_network
 
     convert = dlib_network.convert if network == "dlib" else espdl_network.convert
     return convert(path.read_bytes())

@@ -3,16 +3,11 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Protocol
 
-from face3d.face import Candidate
-from face3d.frame import Array, Sample
+from face3d.face import Candidate, Template
+from face3d.frame import Sample
 
 if TYPE_CHECKING:
     from face3d.matching.people import People
-
-# What a method derives from one person's samples. It is a cache: the samples can rebuild it.
-# "descriptor" is a float32 vector of fixed length; its product with a query shortlists people.
-# A method that tells a person's looks apart gives one such row for each.
-Template = dict[str, Array]
 
 
 class Matcher(Protocol):

@@ -6,14 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from face3d.face import Candidate
+from face3d.face import Candidate, Template
 from face3d.frame import Array, Sample
-from face3d.matching.appearance import unit
-from face3d.matching.matcher import Template
 from face3d.matching.people import People
-from face3d.matching.score_tables import Terms
 from face3d.matching.thesis_samples import chosen_places
 from face3d.matching.thesis_score import (
+    Terms,
     angle_term,
     cues,
     embedding_terms,
@@ -21,6 +19,7 @@ from face3d.matching.thesis_score import (
     ranking_only,
     size_cue,
 )
+from face3d.registration.appearance import unit
 
 _SHORTLIST = 32
 _VERSION = 4  # of the templates

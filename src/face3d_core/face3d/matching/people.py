@@ -7,13 +7,13 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from face3d import weights
-from face3d.face import Candidate
+from face3d.face import Candidate, Template
 from face3d.files import checksum
 from face3d.frame import Array, Sample, by_kind
 from face3d.gallery.store import Gallery
-from face3d.matching.matcher import Matcher, Template
+from face3d.matching.matcher import Matcher
 from face3d.matching.quality import flaw_of, poorness
+from face3d.models import weights
 
 logger = logging.getLogger(__name__)
 
@@ -93,11 +93,7 @@ class People:
     def poorness(self, candidate: Candidate) -> float:
         """Of the sample that a candidate was matched by."""
         template, ids = self._load(candidate.name)
-        return (
-            0.0
-            if candidate.sample is None
-            else float(template["poorness"][ids.index(candidate.sample)])
-        )
+        return float(template["poorness"][ids.index(candidate.sample or ids[0])])
 
     def _unchanged(self, stamps: dict[str, int]) -> dict[str, Array]:
         ends = np.searchsorted(self._owners, np.arange(len(self) + 1)).tolist()

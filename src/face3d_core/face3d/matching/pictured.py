@@ -8,11 +8,11 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from face3d.frame import Frame, Picture, Sample
+from face3d.geometry.rigid import difference, transform
 from face3d.matching.quality import UNUSABLE, poorness
 from face3d.photos.landmarks import face_of, follow
 from face3d.photos.sample import probe_sample
 from face3d.registration.mean_face import HEAD_CENTRE, head_box
-from face3d.registration.rigid import difference, transform
 
 BESIDE = " (colour)"  # ends the label of a stored picture that was taken beside stored depth
 _FINE = 0.003  # metres a pixel; finer ones tell no more about who it is

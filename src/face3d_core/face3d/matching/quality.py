@@ -10,7 +10,7 @@ import numpy as np
 
 from face3d.frame import Array, Sample
 from face3d.matching.chip import cut_out, pixels_of, upright_warp
-from face3d.network import run_network
+from face3d.models.network import run_network
 from face3d.registration.mean_face import CORE, predict_depth
 
 # Severities: above the first, two looks never match; above the second, one is not enrolled.

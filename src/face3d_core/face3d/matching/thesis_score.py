@@ -1,16 +1,21 @@
-"""The terms of the scores of the theses' methods."""
+"""The theses' methods' scores: weighted sums, which `training/calibrate_thesis.py` fits."""
 
+import json
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from statistics import median
 
 from face3d.frame import Array, Sample
-from face3d.matching.score_tables import Terms, log_within, weigh
+from face3d.models import weights
 from face3d.registration.agreement import Agreement
 from face3d.registration.size import face_size
 
-FILE = "thesis_scores.json"
+FILE, OFFSET = "thesis_scores.json", "offset"
+Terms = dict[str, float]
+# These say how alike two faces are. All other terms say how hard it was to tell.
+_EVIDENCE = ("descriptor", "shape", "intensity", "embedding")
 SMALLEST_AREA = 0.003  # weighted square metres; a whole face has about 0.012
 _USUAL_SIZE, _ODD_SIZE = 0.08, 50.0  # a log of size; the cost of each unit past it
 _MOST_UNTRUSTED = 1.0  # below what a name needs, and below what keeps one
@@ -65,7 +70,10 @@ def table_for(method: str, terms: Terms, of_photo: bool) -> str:
 
 def cues(method: str, terms: Terms, of_photo: bool) -> dict[str, float]:
     """The parts of the score, which is their sum: what was compared, and how hard that was."""
-    return weigh(FILE, table_for(method, terms, of_photo), terms)
+    factors = _tables()[table_for(method, terms, of_photo)]
+    parts = {name: factors[name] * terms[name] for name in _EVIDENCE if name in terms}
+    rest = sum(factors[name] * value for name, value in terms.items() if name not in parts)
+    return parts | {"conditions": factors[OFFSET] + rest}
 
 
 def log_size(samples: Sequence[Sample]) -> float:
@@ -89,3 +97,13 @@ def ranking_only(parts: dict[str, float]) -> dict[str, float]:
     """
     over = max(sum(parts.values()), 0.0)
     return parts | {"uncalibrated": _MOST_UNTRUSTED * over / (1 + over) - over}
+
+
+def log_within(value: float, low: float, high: float, unit: float) -> float:
+    """Terms stop where the calibration's data does, so that nothing is judged by extrapolation."""
+    return math.log(min(max(value, low), high) / unit)
+
+
+@cache
+def _tables() -> dict[str, dict[str, float]]:
+    return dict(json.loads((weights.FOLDER / FILE).read_text(encoding="utf-8")))

@@ -1,11 +1,9 @@
 """Finds faces of any size in a colour picture, up to full profile."""
 
+from face3d.config.photos import PhotoSettings
 from face3d.frame import Array
 from face3d.photos.enhance import enhanced
 from face3d.photos.found import Found
-from face3d.photos.settings import PhotoSettings
-
-__all__ = ["Found", "detect_faces"]
 
 
 def detect_faces(rgb: Array, settings: PhotoSettings) -> list[Found]:

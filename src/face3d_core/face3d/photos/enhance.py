@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
+from face3d.config.photos import PhotoSettings
 from face3d.frame import Array
-from face3d.photos.settings import PhotoSettings
 
 
 def enhanced(rgb: Array, settings: PhotoSettings) -> Array:

@@ -6,11 +6,11 @@ import cv2
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from face3d import models
+from face3d.config.photos import PhotoSettings
 from face3d.frame import Array
+from face3d.models import catalogue
 from face3d.photos.found import Found, distinct
 from face3d.photos.haar_cascade import Cascade
-from face3d.photos.settings import PhotoSettings
 
 _GROWTH = 1.1  # from one size of face to the next
 _LONGEST = 480  # pixels to which a picture is shrunk at least, which bounds the time
@@ -21,8 +21,8 @@ _cascade = cache(Cascade.load)
 
 
 def find_faces(rgb: Array, settings: PhotoSettings) -> list[Found]:
-    frontal = _cascade(models.require_model(models.HAAR_FRONTAL))
-    profile = _cascade(models.require_model(models.HAAR_PROFILE))
+    frontal = _cascade(catalogue.require_model(catalogue.HAAR_FRONTAL))
+    profile = _cascade(catalogue.require_model(catalogue.HAAR_PROFILE))
     first = min(frontal.side / settings.min_face, _LONGEST / max(rgb.shape[:2]))
     if min(rgb.shape[:2]) * first < frontal.side:
         return []

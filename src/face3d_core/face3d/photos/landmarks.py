@@ -5,15 +5,15 @@ import math
 import cv2
 import numpy as np
 
-from face3d import weights
-from face3d.detection import anchors
 from face3d.frame import Array, Camera, Frame, Sample
-from face3d.network import run_network
+from face3d.geometry import anchors
+from face3d.geometry.rigid import make_pose, towards, transform
+from face3d.models import weights
+from face3d.models.network import run_network
 from face3d.photos.perspective import POSE, robust, slopes, stepped
 from face3d.photos.shapes import PhotoFace
 from face3d.photos.window import CENTRE, SIDE, SIZE, network_input, window
 from face3d.registration.mean_face import head_box
-from face3d.registration.rigid import make_pose, towards, transform
 
 with np.load(weights.FOLDER / "landmarks.npz") as _file:
     VERTICES: Array = _file["vertices"]  # of the head model

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from face3d.frame import Array, Camera, Frame
+from face3d.geometry.rigid import transform
 from face3d.registration.align import PIVOT, motion
-from face3d.registration.rigid import transform
 
 POSE = 6  # parameters: a turn about the pivot and a shift, in face coordinates
 

@@ -6,15 +6,15 @@ import cv2
 import numpy as np
 
 from face3d.frame import Array, Frame, Sample
-from face3d.photos.light import fit_light, harmonics, to_linear
+from face3d.geometry.light import fit_light, harmonics, to_linear
+from face3d.geometry.mesh import vertex_normals
+from face3d.geometry.raster import grid_triangles, rasterise
+from face3d.geometry.rigid import transform
 from face3d.photos.perspective import shrunk
 from face3d.photos.shapes import PhotoFace
 from face3d.photos.skin import open_eyes, plain_skin
-from face3d.raster import grid_triangles, rasterise
 from face3d.registration.cylinder import COLUMNS, ROWS
 from face3d.registration.maps import MEAN_POINTS
-from face3d.registration.rigid import transform
-from face3d.simulation.mesh import vertex_normals
 
 _FINEST = 0.0012  # metres a pixel; it is what the embedding can use
 _CONTRAST = 0.65  # the power of red reflectance that comes closest to infrared's

@@ -2,23 +2,20 @@
 
 import math
 from collections.abc import Iterator
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
+from threading import get_ident
 from typing import Any
 
 import cv2
 import numpy as np
 
-from face3d import models
+from face3d.config.photos import PhotoSettings
 from face3d.errors import Face3dError
 from face3d.frame import Array
-from face3d.network import INPUT, open_session
-from face3d.onnx_graph import of_any_size
+from face3d.models import catalogue
 from face3d.photos.found import Found, distinct
-from face3d.photos.settings import PhotoSettings
 
-_STRIDES = (8, 16, 32)
-_OUTPUTS = [f"{kind}_{stride}" for kind in ("cls", "obj", "bbox", "kps") for stride in _STRIDES]
 _CANVAS = 640  # pixels a side of a tile, which bounds the memory taken
 _CHEAP = 320  # pixels a side that are searched with no shrinking
 _STEP = 4  # between scales; the network knows faces of about 10 to 300 pixels
@@ -31,16 +28,16 @@ _SURE, _HAIR = 0.8, 1.25  # the score that a find needs within so many heights o
 
 
 def find_faces(rgb: Array, settings: PhotoSettings) -> list[Found]:
-    session = _session(models.require_model(models.YUNET))
+    detector = _detector(catalogue.require_model(catalogue.YUNET), get_ident())
     levels = _pyramid(rgb, max(_SMALLEST / settings.min_face, min(_CHEAP / max(rgb.shape), 1.0)))
     rough = distinct(
         found.moved(1 / scale, left / scale, top / scale)
         for scale, image in levels
         for left, top, tile in _tiles(image)
-        for found in _run(session, tile)
+        for found in _run(detector, tile)
     )
     rough = [found for found in rough if found.size > 0.6 * settings.min_face][:_MOST_LOOKS]
-    faces = (face for found in rough for face in _looked_at(session, [(1.0, rgb), *levels], found))
+    faces = (face for found in rough for face in _looked_at(detector, [(1.0, rgb), *levels], found))
     kept = distinct(face for face in faces if face.score >= settings.min_score)
     return [face for i, face in enumerate(kept) if not any(_is_hair(face, of) for of in kept[:i])]
 
@@ -50,15 +47,17 @@ def _is_hair(found: Found, of: Found) -> bool:
     return found.score < _SURE and math.dist(found.centre, of.centre) < _HAIR * of.size
 
 
-@cache
-def _session(path: Path) -> Any:
+@lru_cache(maxsize=4)
+def _detector(path: Path, _thread: int) -> Any:
+    """One for each thread, since it holds the size of its last picture."""
+    # OpenCV 5 warns of a choice that its own detector makes.
+    level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
     try:
-        # OpenCV's export states a size of 640x640, though nothing in it depends on that.
-        session = open_session(of_any_size(path.read_bytes(), (1, 3, "height", "width")))
-        _run(session, np.zeros((32, 32, 3), np.uint8))
-    except Exception as error:  # onnxruntime's errors share no base
+        return cv2.FaceDetectorYN.create(str(path), "", (_LOOK, _LOOK), _WORTH_A_LOOK, 1.0)
+    except cv2.error as error:
         raise Face3dError(f"{path} is damaged: run `face3d models fetch yunet`") from error
-    return session
+    finally:
+        cv2.utils.logging.setLogLevel(level)
 
 
 def _pyramid(rgb: Array, scale: float) -> list[tuple[float, Array]]:
@@ -84,7 +83,7 @@ def _tiles(image: Array) -> Iterator[tuple[int, int, Array]]:
             yield left, top, image[top:bottom, left:right]
 
 
-def _looked_at(session: Any, levels: list[tuple[float, Array]], found: Found) -> list[Found]:
+def _looked_at(detector: Any, levels: list[tuple[float, Array]], found: Found) -> list[Found]:
     """The face again, at one size. That sharpens its points, and drops ears, hands and clothes."""
     zoom = found.size / _LOOK_FACE
     left, top = np.subtract(found.centre, zoom * _LOOK / 2).tolist()
@@ -94,30 +93,13 @@ def _looked_at(session: Any, levels: list[tuple[float, Array]], found: Found) ->
     part = image[max(y, 0) : max(y + side, 0), max(x, 0) : max(x + side, 0)]
     crop[max(-y, 0) :, max(-x, 0) :][: part.shape[0], : part.shape[1]] = part
     how = cv2.INTER_AREA if side > _LOOK else cv2.INTER_LINEAR
-    finds = _run(session, cv2.resize(crop, (_LOOK, _LOOK), interpolation=how))
+    finds = _run(detector, cv2.resize(crop, (_LOOK, _LOOK), interpolation=how))
     again = (other.moved(side / scale / _LOOK, x / scale, y / scale) for other in finds)
     return [other for other in again if other.overlap(found) > 0.5][:1]
 
 
-def _run(session: Any, image: Array) -> list[Found]:
-    height, width = image.shape[:2]
-    padded = [math.ceil(side / _STRIDES[-1]) * _STRIDES[-1] for side in (height, width)]
-    blue_first = np.zeros((1, 3, *padded), np.float32)
-    blue_first[0, :, :height, :width] = image.transpose(2, 0, 1)[::-1]
-    return _decoded(session.run(_OUTPUTS, {INPUT: blue_first}), padded[1])
-
-
-def _decoded(outputs: list[Array], width: int) -> list[Found]:
-    finds = []
-    for i, stride in enumerate(_STRIDES):
-        face, thing, boxes, points = (output[0] for output in outputs[i :: len(_STRIDES)])
-        scores = np.sqrt((face * thing).clip(0, 1)).ravel()
-        for cell in np.flatnonzero(scores >= _WORTH_A_LOOK):
-            corner = np.array(divmod(cell, width // stride)[::-1], float)
-            size = np.exp(boxes[cell, 2:]) * stride
-            x, y = ((corner + boxes[cell, :2]) * stride - size / 2).tolist()
-            box = x, y, float(size[0]), float(size[1])
-            finds.append(
-                Found(box, float(scores[cell]), (points[cell].reshape(5, 2) + corner) * stride)
-            )
-    return distinct(finds)
+def _run(detector: Any, image: Array) -> list[Found]:
+    detector.setInputSize(image.shape[1::-1])
+    _, rows = detector.detect(np.ascontiguousarray(image[..., ::-1]))
+    rows = np.empty((0, 15)) if rows is None else rows.astype(float)
+    return distinct(Found(tuple(r[:4].tolist()), float(r[14]), r[4:14].reshape(5, 2)) for r in rows)

@@ -16,21 +16,19 @@ class Agreement:
     fitness: float  # the share of one face that has a counterpart on the other
     area: float  # of that part, in square metres
     geometric_error: float  # root mean square, in metres
-    photometric_error: float | None  # root mean square; None unless both faces have intensity
-    correlation: float | None  # of their intensities, -1 to 1
+    correlation: float | None  # of their intensities, -1 to 1; None unless both faces have them
 
 
 def agree(offsets: Array, shades: Array, weights: Array, area_each: float) -> Agreement:
     """Sum up N places: the gap between the faces (NaN for none), their 2xN intensities, weights."""
     total, matched, gap, a, b, aa, bb, ab = _sums(offsets, shades, weights)
     if matched <= 0:
-        return Agreement(0.0, 0.0, math.inf, None, None)
+        return Agreement(0.0, 0.0, math.inf, None)
     shape = matched / total, matched * area_each, math.sqrt(gap / matched)
     spread_a, spread_b = aa - a * a / matched, bb - b * b / matched
     if spread_a <= 1e-6 * aa or spread_b <= 1e-6 * bb:
-        return Agreement(*shape, None, None)
-    error = math.sqrt(max(aa + bb - 2 * ab, 0.0) / matched)
-    return Agreement(*shape, error, (ab - a * b / matched) / math.sqrt(spread_a * spread_b))
+        return Agreement(*shape, None)
+    return Agreement(*shape, (ab - a * b / matched) / math.sqrt(spread_a * spread_b))
 
 
 @kernel

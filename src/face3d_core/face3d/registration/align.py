@@ -7,10 +7,10 @@ the mouth fall brings different views of one face to the same place.
 import numpy as np
 
 from face3d.frame import Array, Frame
-from face3d.network import run_network
+from face3d.geometry.rigid import make_pose, rotation_about
+from face3d.models.network import run_network
 from face3d.registration.maps import network_input, project
 from face3d.registration.mean_face import sample_at
-from face3d.registration.rigid import make_pose, rotation_about
 
 PIVOT = np.array([0.0, 0.01, -0.035])  # amid the face, so that a turn hardly shifts it
 UNITS = np.array([0.1, 0.1, 0.1, 0.005, 0.005, 0.005])  # of the output: radians, then metres

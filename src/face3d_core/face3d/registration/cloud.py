@@ -3,8 +3,8 @@
 import numpy as np
 
 from face3d.frame import Array
+from face3d.geometry.rigid import transform
 from face3d.jit import kernel
-from face3d.registration.rigid import transform
 
 # A cloud is an Nx5 float32 array: x, y, z in metres, intensity, and how much the point counts.
 # With no intensity that column is all zero.

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from face3d.frame import Array
+from face3d.geometry.rigid import advance, solve
 from face3d.jit import kernel
 from face3d.registration.agreement import Agreement, agree
 from face3d.registration.cloud import INTENSITY, WEIGHT, Pyramid
-from face3d.registration.rigid import advance, solve
 from face3d.registration.target import GRADIENT, NORMAL, Level, Target, look_up
 
 ITERATIONS = (10, 6, 4)  # at most, at each scale

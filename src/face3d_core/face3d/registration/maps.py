@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 
 from face3d.frame import Array, Sample
+from face3d.geometry.raster import grid_triangles, rasterise
+from face3d.geometry.rigid import apply, invert
 from face3d.jit import kernel
-from face3d.raster import grid_triangles, rasterise
 from face3d.registration.cylinder import COLUMNS, ROWS, roll_up, unroll
 from face3d.registration.mean_face import UNROLLED
-from face3d.registration.rigid import apply, invert
 
 # The maps' layers: metres outside the mean face; log reflectance about the face's own mean, or 0
 # with no intensity; and how squarely the cell was seen, which is 0 where it was not.

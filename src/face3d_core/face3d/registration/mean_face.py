@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from face3d import weights
 from face3d.frame import Array, Box, Camera, Frame, Sample
+from face3d.geometry.rigid import apply, invert, transform
 from face3d.jit import kernel
-from face3d.registration.rigid import apply, invert, transform
+from face3d.models import weights
 from face3d.registration.shape_icp import FIRST_MODE, register
 
 with np.load(weights.FOLDER / "mean_face.npz") as _file:

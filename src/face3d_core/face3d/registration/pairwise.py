@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from face3d.config.thesis import ThesisSettings
 from face3d.frame import Array, Sample
-from face3d.matching.thesis_settings import ThesisSettings
+from face3d.geometry.rigid import transform
 from face3d.registration.cloud import pyramid
 from face3d.registration.icp import Registration, register
 from face3d.registration.preprocess import preprocess
-from face3d.registration.rigid import transform
 from face3d.registration.target import Target, make_target
 
 _DEFAULTS = ThesisSettings()

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from face3d.config.thesis import ThesisSettings
 from face3d.frame import Array, Sample
-from face3d.matching.thesis_settings import ThesisSettings
+from face3d.geometry.rigid import invert, transform
 from face3d.registration.cloud import INTENSITY, WEIGHT
 from face3d.registration.resample import resized, smoothly_resized
-from face3d.registration.rigid import invert, transform
 from face3d.registration.size import face_size
 
 PITCH = 0.002  # metres between a scan's points, whatever the camera and the distance

@@ -3,8 +3,8 @@
 import numpy as np
 
 from face3d.frame import Array
+from face3d.geometry.raster import grid_triangles, rasterise
 from face3d.jit import kernel
-from face3d.raster import grid_triangles, rasterise
 from face3d.registration.agreement import Agreement, agree
 from face3d.registration.cloud import INTENSITY, WEIGHT
 

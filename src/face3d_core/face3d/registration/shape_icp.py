@@ -3,8 +3,8 @@
 import numpy as np
 
 from face3d.frame import Array
+from face3d.geometry.rigid import advance, apply, solve
 from face3d.jit import kernel
-from face3d.registration.rigid import advance, apply, solve
 
 # A row of a surface is a point: position, normal, weight, then how far each mode moves it outwards.
 FIRST_MODE = 7

@@ -6,8 +6,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from face3d.frame import Array, Sample
+from face3d.geometry.rigid import make_pose
 from face3d.registration.mean_face import CORE, refine
-from face3d.registration.rigid import make_pose
 
 _SMALLEST, _LARGEST = 0.7, 1.35
 _ROUNDS = 3  # the shape modes take up only part of a change of size at once

@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 
 from face3d.frame import Array, Camera
-from face3d.registration.rigid import FACING_CAMERA, invert, make_pose, towards, turn
+from face3d.geometry.mesh import Mesh
+from face3d.geometry.rigid import FACING_CAMERA, invert, make_pose, towards, turn
 from face3d.simulation import props
 from face3d.simulation.camera import TofCamera
-from face3d.simulation.mesh import Mesh
 from face3d.simulation.person import Expression, Person, head_pose
 
 PRINTS = ("print", "bent_print", "screen")
@@ -35,12 +35,6 @@ def place(person: Person, body: Array, rotation: Array, expression: Expression) 
     """`person` with their body at pose `body`, and their head turned by `rotation` on it."""
     head = head_pose(rotation)
     return Actor(person.meshes(head, expression), head).moved(body)
-
-
-def as_mask(actor: Actor) -> Actor:
-    """A painted cast of the face: the same shape and shades, but light does not enter it."""
-    head, *rest = actor.meshes
-    return Actor([replace(head, skin=0.0, gloss=0.3), *rest], actor.pose, "mask")
 
 
 def photograph(person: Person, rng: np.random.Generator, yaw: float = 0.0) -> Array:

@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 
 from face3d.frame import Array, Camera, Frame
+from face3d.geometry.mesh import Mesh, vertex_normals
+from face3d.geometry.raster import rasterise
 from face3d.jit import kernel
-from face3d.raster import rasterise
-from face3d.simulation.mesh import Mesh, vertex_normals
 
 _LENS = Camera(210.0, 210.0, 111.5, 85.0)
 OVERSAMPLING = 2

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from face3d.frame import Array
-from face3d.simulation.head_model import FACE_END, HEAD_END, MOUTH_END, SOCKETS_END, HeadModel
+from face3d.reconstruction.head_model import FACE_END, HEAD_END, MOUTH_END, SOCKETS_END, HeadModel
 from face3d.simulation.person import Person
 from face3d.simulation.skin import head_noise, step
 

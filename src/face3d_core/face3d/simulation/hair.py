@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from face3d.frame import Array
-from face3d.simulation.head_model import HEAD_END, HeadModel
-from face3d.simulation.mesh import Mesh, grid_mesh, smooth_noise
+from face3d.geometry.mesh import Mesh, grid_mesh, smooth_noise
+from face3d.reconstruction.head_model import HEAD_END, HeadModel
 from face3d.simulation.skin import head_noise, step
 
 

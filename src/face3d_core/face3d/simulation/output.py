@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from face3d.errors import Face3dError
+from face3d.files import replacing
 from face3d.frame import Frame
-from face3d.io.bag import write_bag
-from face3d.io.files import replacing
-from face3d.io.png import encode_png
-from face3d.io.recording import write_recording
+from face3d.io.bags.bag import write_bag
+from face3d.io.formats.png import encode_png
+from face3d.io.formats.recording import write_recording
 from face3d.simulation.scenes import Shot
 
 TRUTH = "truth.jsonl"

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from face3d.frame import Array
-from face3d.registration.rigid import make_pose, transform
+from face3d.geometry.mesh import Mesh
+from face3d.geometry.rigid import make_pose, transform
+from face3d.reconstruction.head_model import SOCKETS_END, HeadModel
 from face3d.simulation import props
 from face3d.simulation.hair import Hair, random_hair
-from face3d.simulation.head_model import SOCKETS_END, HeadModel
-from face3d.simulation.mesh import Mesh
 from face3d.simulation.skin import beard, drawn_features, skin_albedo, step
 
 NECK = np.array([0.0, -0.06, -0.13])  # the head turns about this point

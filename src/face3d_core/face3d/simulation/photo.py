@@ -7,14 +7,13 @@ import cv2
 import numpy as np
 
 from face3d.frame import Array, Camera, Frame
-from face3d.photos.light import to_srgb
-from face3d.photos.perspective import shrunk_by
-from face3d.raster import rasterise
-from face3d.registration.rigid import invert, make_pose, towards, transform, turn
+from face3d.geometry.light import to_srgb
+from face3d.geometry.mesh import Mesh, blob, smooth_noise, vertex_normals
+from face3d.geometry.raster import rasterise
+from face3d.geometry.rigid import invert, make_pose, towards, transform, turn
+from face3d.reconstruction.head_model import HeadModel
 from face3d.simulation.actors import facing_camera
 from face3d.simulation.colouring import Colouring, random_colouring
-from face3d.simulation.head_model import HeadModel
-from face3d.simulation.mesh import Mesh, blob, smooth_noise, vertex_normals
 from face3d.simulation.person import Expression, Person, head_pose, random_expression
 
 SESSION_YAWS = (0.0, 40.0, -40.0, 80.0, -80.0)
@@ -121,14 +120,6 @@ def photo_session(
         picture = photograph(sitter, lens, random_backdrop(rng, 480, 640), light, rng)
         frames.append(Frame.of_colour(picture, lens, label=f"{index:02d}"))
     return frames
-
-
-def small_and_blurred(frame: Frame, face_height: float = 290.0) -> Frame:
-    """A photo whose face is `face_height` pixels high, as 40 pixels of someone who is moving."""
-    assert frame.colour is not None
-    small = shrunk_by(frame, 40 / face_height)
-    assert small.colour is not None
-    return replace(small, colour=cv2.blur(small.colour, (3, 1)))
 
 
 def _parts(sitter: Sitter, head: Array) -> list[tuple[Mesh, Array]]:

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from face3d.frame import Array
-from face3d.registration.rigid import make_pose, turn
-from face3d.simulation.mesh import Mesh, blob, grid_mesh, smooth_noise
+from face3d.geometry.mesh import Mesh, blob, grid_mesh, smooth_noise
+from face3d.geometry.rigid import make_pose, turn
 
 
 def pattern(rng: np.random.Generator, shape: tuple[int, int]) -> Array:

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from face3d.frame import Array, Frame
-from face3d.registration.rigid import make_pose, turn
+from face3d.geometry.mesh import Mesh
+from face3d.geometry.rigid import make_pose, turn
 from face3d.simulation import props
 from face3d.simulation.actors import Actor, facing_camera, place, printed
 from face3d.simulation.camera import TofCamera
-from face3d.simulation.mesh import Mesh
 from face3d.simulation.person import Person, random_expression
 
 RATE = 30.0
@@ -100,9 +100,3 @@ def held_print(
 def together(*scenes: Scene) -> Scene:
     """The actors of several scenes at once, until the shortest ends."""
     return ([actor for actors in step for actor in actors] for step in zip(*scenes, strict=False))
-
-
-def seen_from(scene: Scene, motions: Iterable[Array]) -> Scene:
-    """`scene` with each frame moved in the optical frame, as when the camera tilts or turns."""
-    for actors, motion in zip(scene, motions, strict=False):
-        yield [actor.moved(motion) for actor in actors]

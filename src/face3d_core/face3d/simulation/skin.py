@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from face3d.frame import Array
-from face3d.simulation.head_model import HEAD_END, MOUTH_END, SOCKETS_END, HeadModel
-from face3d.simulation.mesh import smooth_noise
+from face3d.geometry.mesh import smooth_noise
+from face3d.reconstruction.head_model import HEAD_END, MOUTH_END, SOCKETS_END, HeadModel
 
 
 def step(value: Array, softness: float) -> Array:

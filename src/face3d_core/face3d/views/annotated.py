@@ -8,7 +8,7 @@ import numpy as np
 
 from face3d.face import Face, Status
 from face3d.frame import Array, Frame
-from face3d.io.reproject import onto_depth
+from face3d.io.optics.reproject import onto_depth
 
 STATUS_COLOURS = {
     Status.RECOGNIZED: (90, 200, 60),

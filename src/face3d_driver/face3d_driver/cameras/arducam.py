@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from face3d.config.sensor import SensorSettings
 from face3d.errors import Face3dError
 from face3d.frame import Camera, Frame
-from face3d.io.lens import Lens
-from face3d.io.sensor import SensorSettings
-from face3d.io.upright import frame_from_images
+from face3d.io.optics.lens import Lens
+from face3d.io.optics.upright import frame_from_images
 from face3d_driver.cameras.camera import CameraSettings, import_sdk
 
 logger = logging.getLogger("face3d.arducam")

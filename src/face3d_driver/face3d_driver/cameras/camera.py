@@ -8,9 +8,9 @@ from typing import Any, Literal, Protocol
 
 from pydantic import Field
 
+from face3d.config.settings import Settings
 from face3d.errors import Face3dError
 from face3d.frame import Frame
-from face3d.settings import Settings
 
 _POLL = 0.25  # seconds that one read may block, so that a stop is prompt
 _SILENCE = 3.0  # seconds without a frame before the camera is opened again

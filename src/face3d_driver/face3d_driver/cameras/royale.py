@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from face3d.config.sensor import SensorSettings
 from face3d.errors import Face3dError
 from face3d.frame import Array, Camera, Frame
-from face3d.io.lens import Lens
-from face3d.io.sensor import SensorSettings
-from face3d.io.upright import frame_from_images
+from face3d.io.optics.lens import Lens
+from face3d.io.optics.upright import frame_from_images
 from face3d_driver.cameras.camera import CameraSettings, import_sdk
 
 _PHASES = {"near": 5, "far": 9}  # nine phases add a second frequency, and with it range

@@ -1,1 +1,0 @@
-"""Downloads other people's models from their makers, and checks them."""

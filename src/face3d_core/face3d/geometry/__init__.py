@@ -1,0 +1,1 @@
+"""Poses, meshes, light and drawing: mathematics that knows no camera or file."""

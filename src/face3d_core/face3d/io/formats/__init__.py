@@ -1,0 +1,1 @@
+"""Files of images, clouds and calibrations."""

@@ -1,0 +1,1 @@
+"""From what a lens saw to an upright pinhole frame."""

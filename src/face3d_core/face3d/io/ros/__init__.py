@@ -1,0 +1,1 @@
+"""ROS messages and topics as frames, with no ROS installed."""

@@ -1,0 +1,1 @@
+"""The recognition methods. `face3d.config.methods` lists them."""

@@ -1,0 +1,153 @@
+"""The default method: shortlist by one matrix product, then weigh every cue that there is."""
+
+import hashlib
+import math
+from collections.abc import Callable, Sequence
+from functools import cache
+from itertools import product
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from face3d.config.embedding import EmbeddingSettings
+from face3d.face import Candidate, Template
+from face3d.frame import Array, Sample, by_kind
+from face3d.matching.grouping import Groups, merged
+from face3d.matching.people import People
+from face3d.matching.pictured import clearest
+from face3d.methods.fused import signature as part
+from face3d.methods.fused.comparison import compare
+from face3d.methods.fused.network import load_network
+from face3d.methods.fused.signature import FEW, Signer
+from face3d.models import weights
+from face3d.registration.agreement import Agreement
+from face3d.registration.pairwise import Prepared, register_samples
+
+_SHORTLIST = 8
+_VERSION = 6  # of the templates
+_SAME_LOOK = 0.0  # the score from which two of a person's samples are matched as one
+_prepared: WeakKeyDictionary[Sample, Prepared] = WeakKeyDictionary()
+
+
+class Fused:
+    def __init__(self, settings: EmbeddingSettings) -> None:
+        self.embedder, self.table = load_network(settings)
+        self._sign = Signer(self.embedder)
+        digest = hashlib.sha256((self.embedder.key if self.embedder else "").encode())
+        for values in (self.table.means, self.table.strengths, self.table.directions):
+            digest.update(values.tobytes())
+        for name in ("mean_face.npz", "descriptor.onnx", "landmarks.onnx"):
+            digest.update((weights.FOLDER / name).read_bytes())
+        self.key = f"fused-{_VERSION}-{digest.hexdigest()[:16]}"
+
+    def picture(self, look: Sample) -> Sample:
+        return clearest(look)
+
+    def template(self, samples: Sequence[Sample]) -> Template:
+        """A signature for each kind of camera, and for each look that is unlike the others."""
+        groups: list[list[Sample]] = []
+        for kind in filter(None, by_kind(samples)):
+            if self.signature(kind)[part.HAS_EMBEDDING]:
+                groups += self.grouped([[sample] for sample in kind], _SAME_LOOK, len(kind) > FEW)
+            else:
+                groups.append(kind)
+        return {
+            "descriptor": np.array([self.signature(group) for group in groups]),
+            "members": np.array([[sample in group for sample in samples] for group in groups]),
+            "views": np.array([sample.view for sample in samples]),
+        }
+
+    def match(self, looks: Sequence[Sample], people: People) -> list[Candidate]:
+        """The newest look counts. Along a track, the pipeline blends checks over time."""
+        return self._candidates(self.signature(looks[-1:], len(looks) > 1), looks[-1], people)
+
+    def match_all(self, samples: Sequence[Sample], people: People) -> list[Candidate]:
+        """As `match`, for all that an enrolment has from one kind of camera."""
+        return self._candidates(self.signature(samples), _front(samples), people)
+
+    def grouped(self, groups: Groups, needed: float, quick: bool = False) -> list[list[Sample]]:
+        """`groups` of looks, joined wherever they agree by a score of `needed`."""
+        sign = cache(lambda group: self.signature(group, quick))
+        return merged(groups, lambda first, others: self._agreement(first, others, sign), needed)
+
+    def agreement(self, first: Sequence[Sample], others: Groups) -> Array:
+        """The score between one group of looks and each of `others`, with no gallery to go by."""
+        return self._agreement(first, others, self.signature)
+
+    def signature(self, samples: Sequence[Sample], quick: bool = False) -> Array:
+        return self.table.normalised(self._sign(samples, quick))
+
+    def _agreement(
+        self, first: Sequence[Sample], others: Groups, sign: Callable[[tuple[Sample, ...]], Array]
+    ) -> Array:
+        def register(row: int) -> Agreement:
+            return registered(
+                *max(product(first, others[row]), key=lambda p: p[0].view @ p[1].view)
+            )
+
+        faces = np.array([sign(tuple(group)) for group in others])
+        cues = self._weigh(sign(tuple(first)), faces, 0 * faces, register)
+        return np.array([sum(each.values()) if each else -math.inf for each in cues])
+
+    def _candidates(self, probe: Array, look: Sample, people: People) -> list[Candidate]:
+        found = (self._candidate(name, probe, look, people) for name in _shortlist(probe, people))
+        return [candidate for candidate in found if candidate]
+
+    def _candidate(self, name: str, probe: Array, look: Sample, people: People) -> Candidate | None:
+        template, ids = people.template(name), people.sample_ids(name)
+        faces, members = template["descriptor"], template["members"]
+        others = people.total - faces.sum(axis=0)
+        # Shape alone must never overrule an embedding that speaks against the person.
+        if (embedded := faces[:, part.HAS_EMBEDDING] * probe[part.HAS_EMBEDDING] > 0).any():
+            faces, members = faces[embedded], members[embedded]
+        nearest = np.where(members, template["views"] @ look.view, -2).argmax(axis=1)
+        ways = self._weigh(
+            probe,
+            faces,
+            np.broadcast_to(others, faces.shape),
+            lambda row: registered(look, people.sample(name, ids[nearest[row]])),
+        )
+        if not (scores := {row: sum(cues.values()) for row, cues in enumerate(ways) if cues}):
+            return None
+        best = max(scores, key=scores.__getitem__)
+        ways[best]["conditions"] -= math.log(len(scores))  # each look is a chance for a stranger
+        return Candidate(name, sum(ways[best].values()), ways[best], ids[nearest[best]])
+
+    def _weigh(
+        self, probe: Array, faces: Array, others: Array, register: Callable[[int], Agreement]
+    ) -> list[dict[str, float]]:
+        """For each of `faces`, the parts of its score; none if nothing could be compared."""
+        pairs = compare(probe, faces, others, register)
+        cues = self.table.cues(pairs)
+        return [
+            {name: float(each[row]) for name, each in cues.items() if not np.isnan(each[row])}
+            if compared
+            else {}
+            for row, compared in enumerate(np.isfinite(pairs.likeness).sum(axis=1).tolist())
+        ]
+
+
+def registered(look: Sample, sample: Sample) -> Agreement:
+    for each in (look, sample):
+        if each not in _prepared:
+            _prepared[each] = Prepared(each)
+    return register_samples(_prepared[look], _prepared[sample]).fit
+
+
+def _shortlist(probe: Array, people: People) -> list[str]:
+    query = np.zeros_like(probe)
+    query[part.DESCRIPTOR.start :] = probe[part.DESCRIPTOR.start :]
+    if not probe[part.HAS_EMBEDDING]:
+        return people.shortlist(query, _SHORTLIST)
+    by_depth = query.copy()
+    query[part.DESCRIPTOR.start : part.SHAPE.stop] = 0
+    names = people.shortlist(query, _SHORTLIST)
+    if probe[part.HAS_SHAPE] and people.total[part.HAS_EMBEDDING] < len(people.descriptors) - 0.5:
+        # Those who were enrolled without intensity can only be found by shape.
+        by_depth[part.EMBEDDING], by_depth[part.HAS_EMBEDDING] = 0, -4
+        names += people.shortlist(by_depth, _SHORTLIST // 2)
+    return list(dict.fromkeys(names))
+
+
+def _front(samples: Sequence[Sample]) -> Sample:
+    return max(samples, key=lambda sample: sample.view[2])

@@ -1,0 +1,1 @@
+"""The first thesis's methods: two by registration, and one by an SVM."""

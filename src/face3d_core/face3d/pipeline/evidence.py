@@ -1,0 +1,98 @@
+"""What has been learnt about who one tracked face is, and when to ask again."""
+
+import math
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Executor, Future, wait
+from dataclasses import replace
+
+from face3d.config.decision import DecisionSettings
+from face3d.face import Candidate, Status
+from face3d.frame import Sample
+from face3d.pipeline.decision import Verdict, decide
+
+_LOOKS = 5  # that one check takes in
+_NEW_SHARE = 0.6  # of a score that comes from the latest check
+_CLEARER = 0.87  # a nameless face is checked again once it has come this much nearer
+# Seconds for which a frame waits for the first check of a new face. With the search for that face,
+# it is still answered before the next frame at 30 Hz.
+_PATIENCE = 0.018
+Match = Callable[[list[Sample]], list[Candidate]]
+
+
+class Evidence:
+    def __init__(self, nameable: bool = False) -> None:
+        self.nameable = nameable  # as every sighting in it was
+        self.candidates: list[Candidate] | None = None  # best first; None before the first check
+        self.name: str | None = None  # that the face was given last
+        self._looks: deque[Sample] = deque(maxlen=_LOOKS)
+        self._settled = False  # it was last found to be recognized or unknown
+        self._checked = -math.inf  # when the last check began
+        self._judged: Sample | None = None  # the look that `candidates` last took in
+        self._asked: Sample | None = None  # the one that the last check began with
+        self._pending: Future[list[Candidate]] | None = None
+        self._comparable = True  # the last check was against the same people as the next will be
+
+    def see(self, look: Sample) -> None:
+        self._looks.append(look)
+
+    def due(self, clock: float, period: float) -> bool:
+        """Whether to check now. A face that is in doubt is checked twice in a `period`."""
+        hurried = self.nameable and not self._settled
+        late = clock - self._checked > period / (2 if hurried else 1) - 1e-3
+        coarse = self._asked.pixel_size if self._asked else math.inf
+        clearer = self.name is None and self._looks[-1].pixel_size < _CLEARER * coarse
+        return self._pending is None and (late or clearer)
+
+    def check(self, clock: float, match: Match, executor: Executor | None) -> None:
+        """Match the latest looks: at once, or on `executor` for `collect` to take in."""
+        self._checked, self._asked = clock, self._looks[-1]
+        if executor is None:
+            self.add(match(list(self._looks)))
+            return
+        self._pending = executor.submit(match, list(self._looks))
+        if self.candidates is None:
+            wait([self._pending], _PATIENCE)
+
+    def collect(self) -> None:
+        if self._pending is not None and self._pending.done():
+            finished, self._pending = self._pending, None
+            self.add(finished.result())
+
+    def add(self, latest: list[Candidate]) -> None:
+        """Blend in a check. Checks of one face share their errors, so they never add up."""
+        if self.candidates and self._comparable:
+            before = {candidate.name: candidate for candidate in self.candidates}
+            latest = [_blend(before.get(new.name), new) for new in latest]
+        self._comparable, self._judged = True, self._asked
+        self.candidates = sorted(latest, key=lambda candidate: -candidate.score)
+
+    def judge(
+        self, people: int, settings: DecisionSettings, hindrance: Callable[[Sample], str | None]
+    ) -> Verdict:
+        """The status of a face that may be named. It sets `name`."""
+        if self.candidates is None:
+            return Verdict(Status.UNCERTAIN, "the face has not been checked yet")
+        why = hindrance(self._judged) if self._judged else None
+        verdict = decide(self.candidates, people, settings, self.name, why)
+        self.name = self.candidates[0].name if verdict.status is Status.RECOGNIZED else None
+        self._settled = verdict.status is not Status.UNCERTAIN
+        return verdict
+
+    def gallery_changed(self, touched: Callable[[str], bool]) -> None:
+        """Check again at once, and until then say nothing that may no longer hold."""
+        self._pending, self._checked, self._comparable = None, -math.inf, False
+        if self.name is None or touched(self.name):
+            self.candidates, self.name = None, None
+        elif self.candidates:
+            self.candidates = [c for c in self.candidates if not touched(c.name)]
+
+
+def _blend(old: Candidate | None, new: Candidate) -> Candidate:
+    # Someone who was not even shortlisted before had nothing in their favour.
+    before = min(new.score, 0.0) if old is None else old.score
+    # A check that speaks against a person takes full effect at once.
+    if new.score < min(before, 0.0):
+        return new
+    earlier = (1 - _NEW_SHARE) * (before - new.score)
+    return replace(new, score=new.score + earlier, cues=new.cues | {"earlier": earlier})

@@ -1,0 +1,1 @@
+"""Rebuilds a face in 3D from photos."""

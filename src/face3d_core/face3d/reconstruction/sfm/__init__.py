@@ -1,0 +1,1 @@
+"""Structure from motion, which needs no head model."""

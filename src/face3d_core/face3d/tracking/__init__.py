@@ -1,0 +1,1 @@
+"""Finds faces, follows them, and tells them from pictures."""

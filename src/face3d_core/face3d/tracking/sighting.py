@@ -1,0 +1,48 @@
+"""What the tracker makes of one face in one frame, and how it comes by that."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from face3d.frame import Array, Frame, Sample
+from face3d.geometry.rigid import transform
+from face3d.photos.shapes import PhotoFace
+from face3d.registration.mean_face import HEAD_CENTRE
+from face3d.tracking.liveness import Relief
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """A registered face in one frame."""
+
+    sample: Sample
+    shape: Array  # as in `Fit`
+    coverage: float
+    relief: Relief
+    photo: PhotoFace | None = None  # in a colour frame
+
+    @property
+    def nameable(self) -> bool:
+        """Colour alone cannot tell a face from a picture, so its names are given as unverified."""
+        return self.relief.real or self.photo is not None
+
+    @property
+    def centre(self) -> Array:
+        return transform(self.sample.pose, HEAD_CENTRE)
+
+
+class Sight(Protocol):
+    """Finds and follows faces in one kind of frame."""
+
+    drifts: bool  # it can follow what is no face, so each search has to find every face anew
+
+    def find(
+        self, frame: Frame, known: Sequence[Sighting], most: int | None
+    ) -> Iterable[Sighting | None]:
+        """The faces that are not `known`. With no `most`, the frame is a still."""
+
+    def follow(self, frame: Frame, last: Sighting, start: Array) -> Sighting | None:
+        """The face of `last`, which is now about at the pose `start`."""
+
+    def change(self, before: Sample, now: Sample) -> float:
+        """How far the likeness of two looks in a row falls short of what is usual for one face."""
