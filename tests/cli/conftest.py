@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from face3d.cli.main import main
-from face3d.config.loading import default_gallery
+from face3d.config import default_gallery
 from tests.gallery.samples import write_gallery
 
 

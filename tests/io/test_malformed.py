@@ -31,7 +31,7 @@ from face3d.io.ros.pairing import Capture
 from face3d.io.ros.topics import CLOUD, IMAGE, INFO
 from face3d.io.sources import read_frames
 from face3d.pipeline import Pipeline
-from tests.evaluation.test_labels import sighting
+from tests.evaluation.test_labels import seen_visit
 from tests.io import layouts
 from tests.io.bags.test_bag import rewritten
 from tests.io.damage import REAL, WHOLE, mangled
@@ -145,7 +145,7 @@ def test_files(world, tmp_path):
     rewritten(tmp_path / "mcap", tmp_path / "raw", StoragePlugin.MCAP)
     write_ply(tmp_path / "a.ply", points, points * 0, intensity=shade)
     np.save(tmp_path / "a.npy", np.column_stack([points, shade, shade]))
-    write_labels(tmp_path / "a.csv", [sighting(tmp_path, "ada")])
+    write_labels(tmp_path / "a.csv", [seen_visit(tmp_path, "ada")])
     (tmp_path / "a.yaml").write_text("method: fused\ngallery: a\nsensor:\n  roll: 90\n  unit: mm\n")
     data = points.T.tobytes()
     lzf = b"".join(bytes([len(run := data[i : i + 32]) - 1]) + run for i in range(0, len(data), 32))

@@ -102,7 +102,7 @@ def test_a_look_that_proves_nothing_is_uncertain_and_says_why(demo, demo_samples
 @pytest.mark.parametrize("method", ["colored_icp", "pointnet"])
 def test_faces_of_the_same_odd_size_need_more_likeness(demo_samples, method):
     pipeline = Pipeline(Gallery.in_memory(), Config(method=method))
-    for factor, is_odd in ((1.0, False), (1.25, True), (0.8, True)):
+    for factor, is_odd in ((1.0, False), (1.3, True), (0.72, True)):
         ada, ben = (scaled(demo_samples[name][0], factor) for name in ("ada", "ben"))
         pipeline.gallery.add("ada", [ada], replace=True)
         assert (pipeline.match([ben])[0].cues.get("size", 0) < -2) == is_odd

@@ -51,7 +51,7 @@ def make_read_only(prefix):
 
 
 def check_library(site, expected):
-    assert any(path.parts[0] == "weights" for path in expected)
+    assert any(path.parent.name == "weights" for path in expected)
     assert files_under(site / "face3d") == expected
     env = os.environ | {"PYTHONPATH": str(site)}
     where = python("-c", "import face3d.models.weights as w; print(w.FOLDER)", env=env)

@@ -18,7 +18,7 @@ from face3d.pipeline import Pipeline
 logger = logging.getLogger(__name__)
 
 LABEL = "refresh"  # marks the samples that a later refresh may erase
-_EXTRA = 8.0  # score beyond what a name needs
+_EXTRA = 4.0  # score beyond what a name needs
 _MOST = 10  # refreshed samples a person
 _PERIOD = 24 * 3600.0  # seconds since a person's newest sample
 _RETRY = 5.0  # seconds after a look that would not do
