@@ -1,6 +1,6 @@
 import pytest
 
-from face3d.config.loading import default_gallery
+from face3d.config import default_gallery
 from tests.gallery.samples import sample, write_gallery
 
 

@@ -3,7 +3,8 @@ import shutil
 
 import pytest
 
-from face3d.config.loading import default_gallery, load_config
+from face3d.config import default_gallery
+from face3d.config.loading import load_config
 from face3d.evaluation import enrolling, running
 from face3d.io.bags.bag import write_bag
 from face3d.io.formats.recording import write_recording

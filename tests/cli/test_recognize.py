@@ -5,7 +5,7 @@ import cv2
 import numpy as np
 import pytest
 
-from face3d.config.loading import default_gallery
+from face3d.config import default_gallery
 from face3d.io.bags.bag import write_bag
 from face3d.io.formats.recording import write_recording
 from face3d.io.optics.upright import turn_upright

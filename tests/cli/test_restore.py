@@ -4,8 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from face3d.config import Config
-from face3d.config.loading import default_gallery
+from face3d.config import Config, default_gallery
 from face3d.gallery.store import Gallery
 from face3d.io.sources import read_frames
 from face3d.matching.people import template_key
