@@ -74,4 +74,4 @@ class Refresher:
         with Gallery.in_memory() as scratch:
             scratch.add(name, enrolled)
             fits = judge.method.match_all([face.sample], People(scratch, judge.method))
-        return any(fit.score >= face.threshold + _EXTRA for fit in fits)
+        return any(fit.score >= self._pipeline.config.decision.needed(1) + _EXTRA for fit in fits)

@@ -118,7 +118,7 @@ class Fused:
     ) -> list[dict[str, float]]:
         """For each of `faces`, the parts of its score; none if nothing could be compared."""
         pairs = compare(probe, faces, others, register)
-        cues = self.table.cues(pairs)
+        cues = self.table.cues(pairs, verified=bool(probe[part.HAS_SHAPE]))
         return [
             {name: float(each[row]) for name, each in cues.items() if not np.isnan(each[row])}
             if compared

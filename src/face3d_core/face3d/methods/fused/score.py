@@ -62,8 +62,11 @@ class ScoreTable:
             vector[part.STRENGTH] /= self.strengths[kind]
         return vector
 
-    def cues(self, pairs: Comparison) -> dict[str, Array]:
-        """The parts of each pair's score, which is their sum. NaN for a cue that has no part."""
+    def cues(self, pairs: Comparison, verified: bool = False) -> dict[str, Array]:
+        """The parts of each pair's score, which is their sum. NaN for a cue that has no part.
+
+        A robot acts on a name that depth has `verified`, so colour then gets infrared's caution.
+        """
         shares, usual = self.shares(pairs)
         pairing, distance = pairs.pairing, np.nansum(shares, axis=1)
         rarity = np.choose(pairing, [_rarity(distance, row) for row in self.rarity])
@@ -72,7 +75,8 @@ class ScoreTable:
         odds = rarity - doubt - _EVEN
         # Caution withholds a name, but never makes a likely face an unknown one.
         lone = _lone(np.choose(pairs.first_cue, pairs.company.T))
-        caution = self.caution[pairing] + self.lone_caution[pairing] * lone
+        caution = np.maximum(self.caution[pairing], self.caution[0] * verified)
+        caution += self.lone_caution[pairing] * lone
         caution += _POOR_CAUTION * pairs.conditions[:, _BOTH_POOR]
         score = np.maximum(odds - caution, odds / (1 + np.maximum(odds, 0)))
         parts = shares * np.maximum(rarity / np.maximum(distance, 1), 1)[:, None]
