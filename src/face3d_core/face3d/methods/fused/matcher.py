@@ -25,6 +25,7 @@ from face3d.registration.pairwise import Prepared, register_samples
 
 _SHORTLIST = 8
 _VERSION = 6  # of the templates
+_BEYOND_DOUBT = 15.0  # a score below this is worth a second embedding, of the mirror image
 _SAME_LOOK = 0.0  # the score from which two of a person's samples are matched as one
 _prepared: WeakKeyDictionary[Sample, Prepared] = WeakKeyDictionary()
 
@@ -59,7 +60,10 @@ class Fused:
 
     def match(self, looks: Sequence[Sample], people: People) -> list[Candidate]:
         """The newest look counts. Along a track, the pipeline blends checks over time."""
-        return self._candidates(self.signature(looks[-1:], len(looks) > 1), looks[-1], people)
+        found = self._candidates(self.signature(looks[-1:], quick=True), looks[-1], people)
+        if 0 < max((each.score for each in found), default=0) < _BEYOND_DOUBT:
+            return self._candidates(self.signature(looks[-1:]), looks[-1], people)
+        return found
 
     def match_all(self, samples: Sequence[Sample], people: People) -> list[Candidate]:
         """As `match`, for all that an enrolment has from one kind of camera."""
