@@ -13,11 +13,11 @@ from face3d.matching.thesis_samples import chosen_places
 from face3d.matching.thesis_score import (
     Terms,
     angle_term,
+    best_first,
     cues,
     embedding_terms,
     log_size,
     ranking_only,
-    size_cue,
 )
 from face3d.registration.appearance import unit
 
@@ -79,12 +79,12 @@ class NearestNeighbour(ABC):
         for name in dict.fromkeys(names):
             if (nearest := self.nearest(probe, look, people.template(name))) is None:
                 continue
-            parts = self.weigh(nearest, look) | size_cue(look, float(people.template(name)["size"]))
+            parts = self.weigh(nearest, look)
             if nearest.is_photo != look.is_photo:
                 parts = ranking_only(parts)
             sample = people.sample_ids(name)[nearest.sample]
             found.append(Candidate(name, sum(parts.values()), parts, sample))
-        return sorted(found, key=lambda candidate: -candidate.score)
+        return best_first(found, look, people)
 
     def nearest(self, probe: Array, look: Sample, template: Template) -> Neighbour | None:
         """Among the person's samples from the same kind of camera as `look`, if there are any."""

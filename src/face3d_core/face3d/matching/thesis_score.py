@@ -3,11 +3,13 @@
 import json
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from statistics import median
 
+from face3d.face import Candidate
 from face3d.frame import Array, Sample
+from face3d.matching.people import People
 from face3d.models import weights
 from face3d.registration.agreement import Agreement
 from face3d.registration.size import face_size
@@ -82,12 +84,14 @@ def log_size(samples: Sequence[Sample]) -> float:
     return math.log(median(sizes)) if sizes else 0.0
 
 
-def size_cue(look: Sample, theirs: float) -> dict[str, float]:
-    """A wrong focal length stretches all faces alike, which no table is fitted on."""
-    if abs(theirs) < _USUAL_SIZE:
-        return {}
-    odd = math.sqrt(max(log_size([look]) * theirs, 0.0)) - _USUAL_SIZE
-    return {"size": -_ODD_SIZE * odd} if odd > 0 else {}
+def best_first(found: list[Candidate], look: Sample, people: People) -> list[Candidate]:
+    """A wrong focal length stretches all faces alike. Everyone pays for it, so the order stays."""
+    found = sorted(found, key=lambda candidate: -candidate.score)
+    theirs = float(people.template(found[0].name)["size"]) if found else 0.0
+    odd = math.sqrt(max(log_size([look]) * theirs, 0.0)) if abs(theirs) > _USUAL_SIZE else 0.0
+    if (loss := _ODD_SIZE * (_USUAL_SIZE - odd)) >= 0:
+        return found
+    return [replace(c, score=c.score + loss, cues=c.cues | {"size": loss}) for c in found]
 
 
 def ranking_only(parts: dict[str, float]) -> dict[str, float]:

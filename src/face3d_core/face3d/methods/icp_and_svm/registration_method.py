@@ -16,11 +16,11 @@ from face3d.matching.thesis_samples import chosen_places
 from face3d.matching.thesis_score import (
     Conditions,
     Terms,
+    best_first,
     cues,
     log_size,
     ranking_only,
     registration_terms,
-    size_cue,
 )
 from face3d.models import weights
 from face3d.registration.agreement import Agreement
@@ -94,18 +94,12 @@ class RegistrationMethod(ABC):
             names = people.shortlist(appearance(looks[-1]).descriptor, self.settings.shortlist)
         templates = {name: people.template(name) for name in names}
         found = self.search(Look(looks[-1], self.settings), templates)
-        return [
-            self._candidate(name, closest(trials), looks[-1], people)
-            for name, trials in found.items()
-            if trials
-        ]
+        fits = [self._candidate(n, closest(t), looks[-1], people) for n, t in found.items() if t]
+        return best_first(fits, looks[-1], people)
 
     def _candidate(self, name: str, trial: Trial, look: Sample, people: People) -> Candidate:
-        template = people.template(name)
-        parts = cues(self.name, trial.terms, look.is_photo) | size_cue(
-            look, float(template["size"])
-        )
-        if template["photos"][0] != look.is_photo:
+        parts = cues(self.name, trial.terms, look.is_photo)
+        if people.template(name)["photos"][0] != look.is_photo:
             parts = ranking_only(parts)
         return Candidate(name, sum(parts.values()), parts, people.sample_ids(name)[trial.sample])
 
