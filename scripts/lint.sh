@@ -4,7 +4,7 @@ cd "$(dirname "$0")/.."
 
 ruff check
 ruff format --check
-lint-imports
+lint-imports --no-logo
 # The annotations are written for numpy 2, and Jazzy from apt keeps numpy at 1.26.
 if python -c 'import numpy, sys; sys.exit(numpy.__version__ < "2")'; then
     mypy

@@ -5,6 +5,7 @@ import pytest
 from face3d.errors import Face3dError
 from face3d.files import write_atomically
 from face3d.models import catalogue
+from face3d.models.ict_facekit import is_genuine
 
 CONTENT = b"weights"
 
@@ -28,7 +29,8 @@ def test_the_data_folder_comes_before_an_installed_copy(monkeypatch):
 def test_checksums_are_those_of_the_installed_copies(model):
     if (path := catalogue.find_model(model.name)) is None:
         pytest.skip(f"{model.name} is not installed")
-    assert catalogue.is_intact(model, path)
+    is_head = model.name == catalogue.HEAD_MODEL
+    assert is_genuine(path) if is_head else catalogue.is_intact(model, path)
 
 
 def test_the_environment_may_hold_yunets_other_export(tmp_path, monkeypatch):
