@@ -1,4 +1,4 @@
-"""Triangle meshes with the surface properties that a ToF camera responds to."""
+"""Triangle meshes with the surface properties that cameras respond to."""
 
 import math
 from dataclasses import dataclass, replace
@@ -19,6 +19,7 @@ class Mesh:
     albedo: Array  # N float32, near-infrared reflectance
     gloss: Array | float = 0.0  # strength of the highlight
     skin: Array | float = 0.0  # 1 where light scatters under the surface, which then reads too far
+    colour: Array | None = None  # Nx3 linear reflectance; without it, as grey as `albedo`
 
     def moved(self, pose: Array) -> "Mesh":
         return replace(self, vertices=transform(pose, self.vertices))

@@ -1,1 +1,1 @@
-"""Simulated people, prints and rooms, as a time-of-flight camera sees them."""
+"""Simulated people, prints and rooms, as a depth camera or a phone sees them."""

@@ -10,6 +10,8 @@ from face3d.geometry.mesh import Mesh
 from face3d.geometry.rigid import FACING_CAMERA, invert, make_pose, towards, turn
 from face3d.simulation import props
 from face3d.simulation.camera import TofCamera
+from face3d.simulation.colour_lens import draw
+from face3d.simulation.colouring import painted, random_colouring
 from face3d.simulation.person import Expression, Person, head_pose
 
 PRINTS = ("print", "bent_print", "screen")
@@ -34,27 +36,29 @@ def facing_camera(position: Array | tuple[float, float, float]) -> Array:
 def place(person: Person, body: Array, rotation: Array, expression: Expression) -> Actor:
     """`person` with their body at pose `body`, and their head turned by `rotation` on it."""
     head = head_pose(rotation)
-    return Actor(person.meshes(head, expression), head).moved(body)
+    meshes = painted(person, random_colouring(person, person.seed), person.meshes(head, expression))
+    return Actor(meshes, head).moved(body)
 
 
-def photograph(person: Person, rng: np.random.Generator, yaw: float = 0.0) -> Array:
-    """A portrait as reflectance on paper, with the nose tip in the middle."""
+def photograph(person: Person, rng: np.random.Generator, yaw: float = 0.0) -> tuple[Array, Array]:
+    """A portrait with the nose tip in the middle, as reflectance in infrared and in colour."""
     columns, rows = (
         int(rng.uniform(*metres) / PHOTO_PITCH) for metres in ((0.19, 0.27), (0.26, 0.31))
     )
     focal = 1 / PHOTO_PITCH
     camera = TofCamera(columns, rows, Camera(focal, focal, (columns - 1) / 2, (rows - 1) / 2))
     body = facing_camera((0, 0, 1.0)) @ make_pose(turn(yaw), (0, 0, 0))
-    view = camera.render(place(person, body, np.eye(3), {}).meshes)
+    meshes = place(person, body, np.eye(3), {}).meshes
+    view = camera.render(meshes)
     picture = np.where(view[..., 0] > 0, view[..., 1] * 1.2, np.float32(rng.uniform(0.1, 0.8)))
-    return np.asarray(
-        np.clip(cv2.resize(picture, (columns, rows), interpolation=cv2.INTER_AREA), 0.06, 0.9)
-    )
+    picture = cv2.resize(picture, (columns, rows), interpolation=cv2.INTER_AREA)
+    colour = draw(meshes, camera.lens, (columns, rows), np.array([0.0, -0.4, -0.7]))
+    return np.clip(picture, 0.06, 0.9), np.clip(colour, 0.01, 0.9)
 
 
 def printed(person: Person, rng: np.random.Generator, kind: str, yaw: float = 0.0) -> Actor:
     """A life-size picture of `person`, at the origin and held by a hand, for `Actor.moved`."""
-    picture = photograph(person, rng, yaw)
+    picture, colour = photograph(person, rng, yaw)
     bend, fold, upright = rng.normal(0, 0.5), 0.0, bool(rng.random() < 0.75)
     if kind == "bent_print":
         bend, fold = (
@@ -68,6 +72,7 @@ def printed(person: Person, rng: np.random.Generator, kind: str, yaw: float = 0.
         paper = props.sheet(picture, pitch, bend, fold, upright)
     grip = make_pose(turn(0, 0, rng.uniform(-30, 30)), (rng.uniform(-0.06, 0.06), -0.22, -0.03))
     hand = [part.moved(grip) for part in props.hand(rng)]
+    paper = replace(paper, colour=colour.reshape(-1, 3))
     return Actor([paper, *hand], make_pose(turn(yaw), (0, 0, 0)), kind)
 
 

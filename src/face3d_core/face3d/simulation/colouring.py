@@ -1,12 +1,13 @@
 """How a simulated person looks in visible light, which infrared only partly foretells."""
 
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
 
 import cv2
 import numpy as np
 
 from face3d.frame import Array
+from face3d.geometry.mesh import Mesh
 from face3d.reconstruction.head_model import FACE_END, HEAD_END, MOUTH_END, SOCKETS_END, HeadModel
 from face3d.simulation.person import Person
 from face3d.simulation.skin import head_noise, step
@@ -23,6 +24,7 @@ class Colouring:
     clothes: Array
 
 
+@lru_cache(maxsize=32)  # a scene asks at every frame
 def random_colouring(person: Person, seed: int) -> Colouring:
     rng, model = np.random.default_rng([seed, 10]), person.model
     melanin = rng.random() ** 2
@@ -43,6 +45,20 @@ def random_colouring(person: Person, seed: int) -> Colouring:
     head += cover * (hair * strands - head)
     clothes = np.exp(rng.uniform(-3.5, -0.2) + rng.normal(0, 0.5, 3) * rng.random())
     return Colouring(head.astype(np.float32), hair, np.minimum(clothes, 0.9))
+
+
+def painted(person: Person, colouring: Colouring, meshes: list[Mesh]) -> list[Mesh]:
+    """What `person.meshes` gave, in colour."""
+    skin, *rest = meshes
+    tints = [colouring.clothes, *[colouring.hair] * len(person.hair.loose)]
+    tints += [np.full(3, 0.05)] * len(person.glasses)
+    dyed = (tinted(mesh, tint) for mesh, tint in zip(rest, tints, strict=True))
+    return [replace(skin, colour=colouring.head), *dyed]
+
+
+def tinted(mesh: Mesh, tint: Array) -> Mesh:
+    """`mesh` in one colour, which keeps the pattern that it has in infrared."""
+    return replace(mesh, colour=np.outer(mesh.albedo / mesh.albedo.mean(), tint))
 
 
 def _eyes(model: HeadModel, rng: np.random.Generator) -> Array:

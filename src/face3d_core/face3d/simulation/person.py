@@ -46,6 +46,7 @@ class Person:
     hair: Hair
     glasses: tuple[Mesh, ...]
     torso: Mesh
+    seed: int
 
     def with_glasses(self, rng: np.random.Generator) -> "Person":
         return replace(self, glasses=props.glasses(self.shape[self.model.landmarks], rng))
@@ -85,5 +86,6 @@ def random_person(model: HeadModel, seed: int, features: Array | None = None) ->
         random_hair(model, rng),
         (),
         props.torso(rng),
+        seed,
     )
     return person.with_glasses(rng) if rng.random() < 0.15 else person

@@ -13,7 +13,7 @@ from face3d.geometry.raster import rasterise
 from face3d.geometry.rigid import invert, make_pose, towards, transform, turn
 from face3d.reconstruction.head_model import HeadModel
 from face3d.simulation.actors import facing_camera
-from face3d.simulation.colouring import Colouring, random_colouring
+from face3d.simulation.colouring import Colouring, painted, random_colouring, tinted
 from face3d.simulation.person import Expression, Person, head_pose, random_expression
 
 SESSION_YAWS = (0.0, 40.0, -40.0, 80.0, -80.0)
@@ -53,8 +53,7 @@ def photograph(
 ) -> Array:
     """An sRGB picture as large as `backdrop`, which is in linear light."""
     head = head_pose(sitter.rotation)
-    parts = _parts(sitter, head)
-    meshes = [mesh.moved(sitter.pose @ invert(head)) for mesh, _ in parts]
+    meshes = [mesh.moved(sitter.pose @ invert(head)) for mesh in _parts(sitter, head)]
     to_lamp = make_pose(towards(light.key + 1e-9), sitter.pose[:3, 3] + (0, 0, 0.07))
     shadows = _Shadows(meshes, invert(to_lamp))
     sky = _sky_directions() @ sitter.pose[:3, :3].T
@@ -62,7 +61,7 @@ def photograph(
     glow *= 3.2 / glow.sum()
     image = np.dstack([np.zeros(backdrop.shape[:2]), backdrop]).astype(np.float32)
     image = cv2.resize(image, None, fx=2, fy=2)
-    for mesh, (_, colours) in zip(meshes, parts, strict=True):
+    for mesh in meshes:
         normals = vertex_normals(mesh.vertices, mesh.triangles)
         facing = np.maximum(normals @ sky.T.astype(np.float32), 0)
         seen = _open_sky(sitter.person.model) if mesh is meshes[0] else 0.8
@@ -70,7 +69,7 @@ def photograph(
         diffuse = (facing * seen) @ glow + lit * np.maximum(normals @ light.key, 0)
         half = light.key / (np.linalg.norm(light.key) + 1e-9) - (0, 0, 1)
         glint = np.maximum(normals @ half / np.linalg.norm(half), 0) ** 30 * lit * mesh.gloss
-        shade = colours * diffuse[:, None] + (0.7 * np.linalg.norm(light.key) * glint)[:, None]
+        shade = diffuse[:, None] * mesh.colour + (0.7 * np.linalg.norm(light.key) * glint)[:, None]
         vertices = [2 * lens.project(mesh.vertices) + 0.5, 1 / mesh.vertices[:, 2], shade]
         rasterise(np.column_stack(vertices).astype(np.float32), mesh.triangles, image)
     image = cv2.resize(image, backdrop.shape[1::-1], interpolation=cv2.INTER_AREA)
@@ -122,24 +121,16 @@ def photo_session(
     return frames
 
 
-def _parts(sitter: Sitter, head: Array) -> list[tuple[Mesh, Array]]:
-    """Meshes in body coordinates with their colours, the head first."""
-    person, colouring = sitter.person, sitter.colouring
-    skin, torso, *worn = person.meshes(head, sitter.expression)
+def _parts(sitter: Sitter, head: Array) -> list[Mesh]:
+    """Coloured meshes in body coordinates, the head first."""
+    person = sitter.person
+    skin, torso, *worn = painted(person, sitter.colouring, person.meshes(head, sitter.expression))
     lip = person.shape[person.model.landmarks[62]]
     teeth = blob(lip + np.array([0, 0, -0.03]), (0.026, 0.007, 0.022), 0.55, 0.7).moved(head)
     linings = [
         replace(m, triangles=m.triangles[:, ::-1].copy()) for m in worn[: len(person.hair.loose)]
     ]
-    worn = [*linings, *worn]
-    tints = [colouring.hair] * 2 * len(linings) + [np.full(3, 0.05)] * len(person.glasses)
-    rest = zip(
-        [torso, teeth, *worn], [colouring.clothes, np.array([0.6, 0.55, 0.45]), *tints], strict=True
-    )
-    return [
-        (skin, colouring.head),
-        *((mesh, np.outer(mesh.albedo / mesh.albedo.mean(), tint)) for mesh, tint in rest),
-    ]
+    return [skin, torso, tinted(teeth, np.array([0.6, 0.55, 0.45])), *linings, *worn]
 
 
 class _Shadows:

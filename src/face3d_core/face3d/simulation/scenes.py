@@ -12,6 +12,7 @@ from face3d.simulation import props
 from face3d.simulation.actors import Actor, facing_camera, place, printed
 from face3d.simulation.camera import TofCamera
 from face3d.simulation.person import Person, random_expression
+from face3d.simulation.stereo import StereoCamera
 
 RATE = 30.0
 Scene = Iterable[Sequence[Actor]]  # who is in view, frame by frame
@@ -25,7 +26,10 @@ class Shot:
 
 
 def film(
-    scene: Scene, seed: int = 0, camera: TofCamera | None = None, backdrop: Sequence[Mesh] = ()
+    scene: Scene,
+    seed: int = 0,
+    camera: TofCamera | StereoCamera | None = None,
+    backdrop: Sequence[Mesh] = (),
 ) -> Iterator[Shot]:
     rng = np.random.default_rng([seed, 2])
     for index, actors in enumerate(scene):
@@ -35,11 +39,14 @@ def film(
         yield Shot(replace(frame, label=f"{index:04d}"), poses, kinds)
 
 
-def room(seed: int = 0, objects: int = 8) -> list[Mesh]:
-    """A wall about 2.5 m away, with things before it."""
+def room(seed: int = 0, objects: int = 8, distance: float = 2.6) -> list[Mesh]:
+    """A wall `distance` away, with things before it."""
     rng = np.random.default_rng([seed, 3])
     centres = rng.uniform((-1.2, -0.8, -2.3), (1.2, 0.6, -1.9), (objects, 3))
-    things = [props.wall(rng, -2.6), *(props.random_object(rng, centre) for centre in centres)]
+    wider = distance / 2.6
+    centres = centres * (wider, wider, 1) - (0, 0, distance - 2.6)
+    wall = props.wall(rng, -distance, 4 * wider)
+    things = [wall, *(props.random_object(rng, centre) for centre in centres)]
     return [thing.moved(np.diag([1.0, -1.0, -1.0, 1.0])) for thing in things]
 
 
