@@ -5,11 +5,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from face3d.config import Config
+from face3d.config import Config, default_gallery
 from face3d.gallery.format import encode_sample
+from face3d.gallery.person import Person, first_id
 from face3d.gallery.store import Gallery
 from face3d.io.sources import read_cloud, read_frames
 from face3d.pipeline import Pipeline
+from tests.gallery.samples import write_gallery
 
 
 def last_name(face3d, source, *more):
@@ -30,7 +32,30 @@ def test_show_rename_and_remove(face3d, enrolled):
     face3d("gallery", "remove", "ben", "nobody", status=2)
     face3d("gallery", "remove", "ben")
     listed = face3d("gallery", "--gallery", enrolled, "list", "--json").json
-    assert listed == [[{"name": "../x", "samples": len(shown["samples"]) - 1}]]
+    details = {"id": first_id("ada"), "spoken": "", "expires": None}
+    assert listed == [[{"name": "../x", "samples": len(shown["samples"]) - 1, **details}]]
+
+
+def test_a_spoken_name_and_an_expiry_are_set_and_cleared(face3d, enrolled):
+    said = face3d("gallery", "set", "ADA", "--spoken", "Ay-da", "--expires", "2999-01-31").out
+    assert 'ada, spoken as "Ay-da", until 2999-02-01 00:00' in said
+    for bad, cause in (("yesterday", "no expiry"), ("2020-01-01", "has passed")):
+        assert cause in face3d("gallery", "set", "ada", "--spoken=", "--expires", bad, status=2).err
+    assert "--spoken or" in face3d("gallery", "set", "ada", status=2).err
+    assert face3d("gallery", "list", "--json").json[0][0]["spoken"] == "Ay-da"
+    face3d("gallery", "set", "ada", "--spoken", "", "--expires", "never")
+    assert Gallery(enrolled).person("ada") == Person(first_id("ada"), "ada")
+
+
+def test_two_different_faces_are_merged_only_by_force(face3d, demo_samples):
+    ada, ben = demo_samples["ada"], demo_samples["ben"]
+    path = write_gallery(default_gallery(), {"ada": ada[:2], "A. L.": ada[2:4], "ben": ben[:2]})
+    assert "not have the same face" in face3d("gallery", "merge", "ben", "ada", status=2).err
+    assert "themselves" in face3d("gallery", "merge", "ada", "ADA", status=2).err
+    assert "merged A. L. into ada" in face3d("gallery", "merge", "a. l.", "ada").out
+    assert Gallery(path).counts() == {"ada": 4, "ben": 2}
+    face3d("gallery", "merge", "ben", "ada", "--force")
+    assert Gallery(path).counts() == {"ada": 6}
 
 
 def test_removal_beside_a_running_pipeline_leaves_no_byte_and_no_name(face3d, enrolled, demo):

@@ -94,7 +94,7 @@ def test_a_bad_backup_or_a_newer_gallery_changes_nothing(face3d, path, tmp_path)
     for file, cause in (causes | {path: "itself"}).items():
         assert cause in face3d("gallery", "restore", file, "--replace", status=2).err
     assert path.read_bytes() == before
-    execute(path, "PRAGMA user_version = 2")
+    execute(path, "PRAGMA user_version = 3")
     assert "newer" in face3d("gallery", "restore", "saved.db", "--replace", status=2).err
 
 

@@ -137,7 +137,7 @@ def execute(path, statement):
         (lambda path: os.truncate(path, path.stat().st_size - 100), "damaged"),
         (lambda path: path.write_bytes(path.read_bytes()[:-9000] + bytes(9000)), "damaged"),
         (lambda path: execute(path, "PRAGMA application_id = 7"), "not a face3d gallery"),
-        (lambda path: execute(path, "PRAGMA user_version = 2"), "format 2, from a newer"),
+        (lambda path: execute(path, "PRAGMA user_version = 3"), "format 3, from a newer"),
     ],
 )
 def test_a_damaged_or_newer_gallery_is_refused_by_name_and_left_untouched(path, damage, cause):

@@ -1,4 +1,4 @@
-"""`face3d gallery`: list, show, remove, rename, export, import and restore people."""
+"""`face3d gallery`: list, show, change, merge, remove, export, import and restore people."""
 
 import argparse
 import json
@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 from face3d.cli import options
 from face3d.errors import Face3dError
+from face3d.gallery.expiry import describe
 
 if TYPE_CHECKING:
     from face3d.config import Config
     from face3d.face import Candidate
+    from face3d.gallery.person import Person
     from face3d.gallery.store import Gallery
 
 
@@ -34,6 +36,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     rename = action("rename", "change a name")
     rename.add_argument("old", metavar="OLD")
     rename.add_argument("new", metavar="NEW")
+    details = action("set", "change a person's spoken name, or when they are erased")
+    details.add_argument("name", metavar="NAME")
+    options.add_details(details)
+    merge = action("merge", "make one person of two who have the same face")
+    merge.add_argument("name", metavar="NAME", help="who is gone afterwards")
+    merge.add_argument("into", metavar="INTO", help="who gets their samples")
+    merge.add_argument("--force", action="store_true", help="even if the faces differ")
     export = action("export", "write people to a gallery file, or one person to .npy or .ply")
     export.add_argument("file", type=Path, metavar="FILE")
     export.add_argument("--name", action="append", help="who; may be repeated (default: everyone)")
@@ -60,25 +69,63 @@ def run(args: argparse.Namespace) -> None:
         others = {"export": gallery_files.export, "restore": gallery_files.restore}
         others.get(args.action, gallery_files.load)(args, config)
         return
-    with options.existing_gallery(config, read_only=args.action == "list") as gallery:
+    with options.existing_gallery(config) as gallery:
         if args.action == "list":
             _list(gallery, args.json)
         elif args.action == "show":
             _show(gallery, config, gallery.require(args.name), args.json)
         elif args.action == "remove":
             _remove(gallery, [gallery.require(name) for name in args.names], args.sample)
+        elif args.action == "set":
+            _set(gallery, args)
+        elif args.action == "merge":
+            _merge(gallery, config, args)
         else:
             old = gallery.require(args.old)
             gallery.rename(old, args.new)
-            print(f"renamed {old} to {gallery.resolve(args.new)}")
+            _report(gallery, args.new, f"renamed {old} to ")
+
+
+def _report(gallery: "Gallery", name: str, done: str) -> None:
+    if person := gallery.person(name):
+        print(f"{done}{_described(person)}")
+
+
+def _described(person: "Person") -> str:
+    spoken = f', spoken as "{person.spoken}"' if person.spoken else ""
+    return person.name + spoken + (f", until {describe(person.expires)}" if person.expires else "")
+
+
+def _set(gallery: "Gallery", args: argparse.Namespace) -> None:
+    if args.spoken is None and args.expires is None:
+        raise Face3dError("say what to set, with --spoken or --expires")
+    if args.expires is not None:
+        gallery.set_expiry(args.name, args.expires)
+    if args.spoken is not None:
+        gallery.set_spoken(args.name, args.spoken)
+    _report(gallery, args.name, "changed ")
+
+
+def _merge(gallery: "Gallery", config: "Config", args: argparse.Namespace) -> None:
+    name, into = gallery.require(args.name), gallery.require(args.into)
+    from face3d.enrolment.merging import merge
+    from face3d.pipeline import Pipeline
+
+    merge(Pipeline(gallery, config), name, into, args.force)
+    _report(gallery, into, f"merged {name} into ")
+
+
+def _details(person: "Person") -> dict[str, Any]:
+    expires = person.expires and person.expires.isoformat()
+    return {"name": person.name, "id": person.id, "spoken": person.spoken, "expires": expires}
 
 
 def _list(gallery: "Gallery", as_json: bool) -> None:
-    counts = gallery.counts()
     if as_json:
-        print(json.dumps([{"name": name, "samples": count} for name, count in counts.items()]))
+        people, counts = gallery.people(), gallery.counts()
+        print(json.dumps([_details(p) | {"samples": counts.get(p.name, 0)} for p in people]))
         return
-    for name in counts:
+    for name in gallery.names():
         print(name)
 
 

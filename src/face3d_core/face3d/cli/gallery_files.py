@@ -27,7 +27,7 @@ _LEAST_COVERAGE = 0.6  # of the mean face, by a cloud in which no head was found
 
 def export(args: argparse.Namespace, config: Config) -> None:
     path, suffix = args.file, args.file.suffix.lower()
-    with Gallery(config.gallery, read_only=True) as gallery:
+    with Gallery(config.gallery, create=False) as gallery:
         _refuse_the_gallery(path, config)
         check_output(path, args.overwrite, (".db", ".sqlite", ".sqlite3", *exchange.CLOUD_SUFFIXES))
         names = list(dict.fromkeys(map(gallery.require, args.name or gallery.names())))

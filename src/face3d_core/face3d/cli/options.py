@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from face3d.errors import Face3dError
+from face3d.gallery.expiry import FORMS, parse_expiry
+from face3d.gallery.names import clean_spoken
 
 if TYPE_CHECKING:
     from face3d.config import Config
@@ -76,6 +78,14 @@ def add_identity_checks(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_details(parser: argparse.ArgumentParser) -> None:
+    """Each is None where it is not given."""
+    text = "what a voice says in place of the name; '' for the name itself"
+    parser.add_argument("--spoken", type=clean_spoken, metavar="TEXT", help=text)
+    text = f"when to erase the person: {FORMS}"
+    parser.add_argument("--expires", type=parse_expiry, metavar="WHEN", help=text)
+
+
 def overrides_from(args: argparse.Namespace) -> dict[str, Any]:
     """What the command line sets, by dotted key."""
     overrides: dict[str, Any] = {}
@@ -100,7 +110,7 @@ def existing_gallery(config: "Config", read_only: bool = False) -> "Gallery":
 
     if config.gallery.exists() and config.gallery.stat().st_size:
         try:
-            return Gallery(config.gallery, read_only)
+            return Gallery(config.gallery, read_only, create=False)
         except Face3dError:
             if config.gallery.stat().st_size:  # or its making was cut short, and is now undone
                 raise

@@ -38,8 +38,8 @@ def _fill(db: sqlite3.Connection, gallery: Gallery, names: Sequence[str]) -> Non
     with db:
         for statement in stored.SCHEMA:
             db.execute(statement)
-        for name in map(gallery.require, names):
-            stored.insert_person(db, name, gallery.rows(name))
+        for person, rows in gallery.records(names):
+            stored.insert_person(db, person, rows)
         db.execute("UPDATE state SET revision = ?", (revision,))
         db.execute("UPDATE people SET stamp = ?", (revision,))
         mark_at_random(db)

@@ -4,7 +4,7 @@ import os
 import sqlite3
 import stat
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 
@@ -17,6 +17,8 @@ from face3d.gallery.format import (
     VERSION,
     Damaged,
     check_structure,
+    migrate,
+    version_of,
 )
 
 _PATIENCE_MS = 30_000  # for another process's transaction
@@ -38,10 +40,10 @@ class GalleryDamaged(Face3dError):
 class Database:
     """One connection that threads take in turn. With no path, it lives in memory."""
 
-    def __init__(self, path: Path | None, read_only: bool) -> None:
-        self.path, self.read_only = path, read_only
+    def __init__(self, path: Path | None, read_only: bool, create: bool) -> None:
+        self.path, self.read_only, self._may_create = path, read_only, create and not read_only
         self._lock = threading.RLock()
-        self._revision = 0
+        self.revision = 0  # as of the last transaction that ended
         with self._explained(), self._vetted():
             self._open()
 
@@ -53,31 +55,38 @@ class Database:
     def transaction(self, write: bool = False) -> Iterator[sqlite3.Connection]:
         if write and self.read_only:
             raise Face3dError(f"gallery {self.path} is open read-only")
-        with self._lock, self._explained(), ExitStack() as after_the_end:
+        with self._lock, self._explained():
             with self._vetted():
                 self._follow_file()
                 read_revision(self._connection)  # rolls back what a killed writer left
-            with self._connection as connection:
-                connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-                if write and self.path:
-                    after_the_end.enter_context(journal.marked(connection, self.path))
+            with self._begun(write) as connection:
                 yield connection
-                revision = read_revision(connection)
-            self._revision = revision
 
-    @property
-    def revision(self) -> int:
-        """Never waits, since every frame asks: during a commit it is still the old one."""
+    def at_once(self, work: Callable[[sqlite3.Connection], None], write: bool = False) -> None:
+        """Do `work` in a transaction, or not at all if that would mean waiting for anyone."""
         if not self._lock.acquire(blocking=False):
-            return self._revision
+            return
         try:
-            with self._explained(), suppress(journal.Busy), self._vetted(patience=0):
-                self._follow_file()
-                with _unless_busy(self._connection):
-                    self._revision = read_revision(self._connection)
-            return self._revision
+            with self._explained(), suppress(journal.Busy), ExitStack() as stack:
+                with self._vetted(patience=0):
+                    self._follow_file()
+                    stack.enter_context(_unless_busy(self._connection))
+                    read_revision(self._connection)
+                work(stack.enter_context(self._begun(write)))
         finally:
             self._lock.release()
+
+    @contextmanager
+    def _begun(self, write: bool) -> Iterator[sqlite3.Connection]:
+        with ExitStack() as after_the_end, self._connection as connection:
+            connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+            if write:
+                if self.path:
+                    after_the_end.enter_context(journal.marked(connection, self.path))
+                migrate(connection)
+            yield connection
+            revision = read_revision(connection)
+        self.revision = revision
 
     def _vetted(self, patience: float = _PATIENCE_MS / 1000) -> AbstractContextManager[None]:
         return journal.vetted(self.path, patience) if self.path else nullcontext()
@@ -96,7 +105,7 @@ class Database:
     def _open(self) -> None:
         target = "file::memory:"
         if self.path:
-            if not self.read_only and not self.path.exists():
+            if self._may_create and not self.path.exists():
                 self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
                 with suppress(FileExistsError):
                     self.path.resolve().touch(mode=0o600, exist_ok=False)
@@ -125,22 +134,22 @@ class Database:
             connection.execute(f"PRAGMA {pragma}")
         connection.execute("PRAGMA temp_store = MEMORY")
         if _pragma(connection, "page_count") == 0:
-            if self.read_only:
+            if not self._may_create:
                 raise Face3dError(f"gallery {self.path} is an empty file")
             self._create(connection)
         if _pragma(connection, "application_id") != APPLICATION_ID:
             raise GalleryDamaged(f"gallery {self.path} {_NO_GALLERY}")
-        if (version := _pragma(connection, "user_version")) != VERSION:
+        if not 1 <= (version := version_of(connection)) <= VERSION:
             raise Face3dError(
                 f"gallery {self.path} has format {version}, from a newer face3d; "
-                f"this one reads format {VERSION} and left it untouched"
+                f"this one reads up to format {VERSION} and left it untouched"
             )
         size = _pragma(connection, "page_count") * _pragma(connection, "page_size")
         if self.path and self.path.stat().st_size < size:
             raise Damaged("it is cut short")
         if size <= _CHECKED_BYTES:
             check_structure(connection)
-        self._revision = read_revision(connection)
+        self.revision = read_revision(connection)
         if self.path and journal.journal_of(self.path).exists():
             _remove_idle_journal(connection)
         connection.execute(f"PRAGMA query_only = {int(self.read_only)}")
@@ -151,7 +160,7 @@ class Database:
         connection.execute(f"PRAGMA page_size = {PAGE_SIZE}")
         with connection:
             connection.execute("BEGIN IMMEDIATE")
-            if _pragma(connection, "user_version") == 0:  # or another process came first
+            if version_of(connection) == 0:  # or another process came first
                 for statement in SCHEMA:
                     connection.execute(statement)
 

@@ -1,4 +1,4 @@
-"""Version 1 of the gallery file. Every later release must read what this module writes."""
+"""Version 2 of the gallery file. Every later release must read it, and version 1."""
 
 import sqlite3
 import struct
@@ -12,9 +12,10 @@ import numpy as np
 
 from face3d.errors import Face3dError
 from face3d.frame import Array, Camera, Frame, Sample
+from face3d.gallery.person import Person, first_id
 
 APPLICATION_ID = int.from_bytes(b"F3DG")
-VERSION = 1
+VERSION = 2
 PAGE_SIZE = 1024
 _LEVEL = 2  # of zlib: its default takes over three times as long, and saves 4%
 
@@ -26,10 +27,13 @@ SCHEMA = (
     "CREATE TABLE state (revision INTEGER NOT NULL)",
     f"""CREATE TABLE people (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
-        stamp INTEGER NOT NULL,    -- the revision at which this person last changed
+        stamp INTEGER NOT NULL,    -- the revision at which this person's samples last changed
         {_PAD},
         name TEXT NOT NULL,
-        checksum INTEGER NOT NULL  -- CRC-32 of the name in UTF-8
+        checksum INTEGER NOT NULL, -- CRC-32 of name and the next three, less NULLs, joined by \\0
+        public_id TEXT,            -- NULL for the name's first id
+        spoken TEXT,
+        expires TEXT               -- ISO 8601, UTC
     )""",
     f"""CREATE TABLE samples (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -58,11 +62,13 @@ SCHEMA = (
     f"PRAGMA application_id = {APPLICATION_ID}",
     f"PRAGMA user_version = {VERSION}",
 )
+_NEW_IN_2 = ("public_id", "spoken", "expires")  # a person of version 1 has NULL in each
+_PERSON_COLUMNS = f"checksum, name, {', '.join(_NEW_IN_2)}"
 SAMPLE_COLUMNS = (
     "added, captured, label, width, height, geometry, checksum, depth, intensity, colour"
 )
 Row = tuple[Any, ...]  # a sample, as values for those columns
-GEOMETRY = 5  # its place in a row
+GEOMETRY, DEPTH = 5, 7  # their places in a row
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,11 +82,36 @@ class Damaged(Exception):
     """A stored value is not what was written."""
 
 
-def insert_person(db: sqlite3.Connection, name: str, rows: Iterable[Row] = ()) -> int:
-    insert = "INSERT INTO people (stamp, name, checksum) VALUES (0, ?, ?)"
-    person = db.execute(insert, encode_name(name)).lastrowid or 0
-    insert_samples(db, person, rows)
-    return person
+def version_of(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchall()[0][0])
+
+
+def migrate(db: sqlite3.Connection) -> None:
+    """Inside a write's transaction, so that the file changes with that write or not at all."""
+    if version_of(db) == 1:
+        for column in _NEW_IN_2:
+            db.execute(f"ALTER TABLE people ADD COLUMN {column} TEXT")
+        db.execute("PRAGMA user_version = 2")
+
+
+def insert_person(db: sqlite3.Connection, person: Person, rows: Iterable[Row] = ()) -> int:
+    insert = f"INSERT INTO people (stamp, {_PERSON_COLUMNS}) VALUES (0, ?, ?, ?, ?, ?)"
+    owner = db.execute(insert, _encode_person(person)).lastrowid or 0
+    insert_samples(db, owner, rows)
+    return owner
+
+
+def update_person(db: sqlite3.Connection, row: int, person: Person) -> None:
+    update = f"UPDATE people SET ({_PERSON_COLUMNS}) = (?, ?, ?, ?, ?) WHERE id = ?"
+    db.execute(update, (*_encode_person(person), row))
+
+
+def select_people(db: sqlite3.Connection, only: int | None = None) -> list[tuple[int, int, Person]]:
+    """Everyone's row and stamp, and who they are; or those of one row."""
+    columns = "checksum, name, NULL, NULL, NULL" if version_of(db) == 1 else _PERSON_COLUMNS
+    select = f"SELECT id, CAST(stamp AS INTEGER), {columns} FROM people"
+    found = db.execute(select) if only is None else db.execute(f"{select} WHERE id = ?", (only,))
+    return [(row, stamp, _decode_person(*rest)) for row, stamp, *rest in found.fetchall()]
 
 
 def insert_samples(db: sqlite3.Connection, person: int, rows: Iterable[Row]) -> list[int]:
@@ -104,21 +135,31 @@ def check_everything(db: sqlite3.Connection) -> None:
     check_structure(db)
     if db.execute("PRAGMA foreign_key_check(samples)").fetchall():
         raise Damaged("a sample is nobody's")
-    for person, name, checksum in db.execute("SELECT id, name, checksum FROM people").fetchall():
-        decode_name(name, checksum)
-        for row in select_samples(db, person):
-            if row[-3] is not None:  # its depth
-                decode_sample_of(name, row)
+    for owner, _, person in select_people(db):
+        for row in select_samples(db, owner):
+            if row[DEPTH] is not None:
+                decode_sample_of(person.name, row)
 
 
-def encode_name(name: str) -> tuple[str, int]:
-    return name, zlib.crc32(name.encode())
+def _encode_person(person: Person) -> tuple[int | str | None, ...]:
+    expires = person.expires.isoformat() if person.expires else None
+    texts = person.name, person.id, person.spoken, expires
+    return _checksum(texts), *texts
 
 
-def decode_name(name: str, checksum: int) -> str:
-    if not isinstance(name, str) or encode_name(name)[1] != checksum:
+def _decode_person(checksum: int, name: str, *rest: str | None) -> Person:
+    if name is None or _checksum((name, *rest)) != checksum:
         raise Damaged("a name fails its checksum")
-    return name
+    public_id, spoken, expires = rest
+    when = datetime.fromisoformat(decode_date(expires)).astimezone(UTC) if expires else None
+    return Person(public_id or first_id(name), name, spoken or "", when)
+
+
+def _checksum(texts: Iterable[str | None]) -> int:
+    try:
+        return zlib.crc32("\0".join([text for text in texts if text is not None]).encode())
+    except TypeError as error:
+        raise Damaged("a name is not text") from error
 
 
 def encode_sample(sample: Sample) -> Row:
@@ -189,5 +230,5 @@ def decode_date(added: str) -> str:
     try:
         datetime.fromisoformat(added)
     except (ValueError, TypeError) as error:
-        raise Damaged("a sample's date cannot be read") from error
+        raise Damaged("a date cannot be read") from error
     return added

@@ -25,6 +25,11 @@ def clean_name(name: str) -> str:
     return name
 
 
+def clean_spoken(spoken: str) -> str:
+    """As a name, but it may be empty."""
+    return clean_name(spoken) if name_key(spoken) else ""
+
+
 def name_key(name: str) -> str:
     """Equal for names that differ only in case, spacing, invisible characters or curly quotes."""
     if not name.isascii():

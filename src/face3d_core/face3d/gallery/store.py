@@ -3,8 +3,12 @@
 import logging
 import secrets
 import sqlite3
-from collections.abc import Iterable, Sequence
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from dataclasses import replace as changed
+from datetime import datetime
 from pathlib import Path
 from typing import Self
 
@@ -14,10 +18,14 @@ from face3d.frame import Array, Sample
 from face3d.gallery import format as stored
 from face3d.gallery import templates
 from face3d.gallery.database import Database, read_revision
-from face3d.gallery.names import clean_name, name_key
+from face3d.gallery.expiry import checked_expiry, later
+from face3d.gallery.names import clean_name, clean_spoken
+from face3d.gallery.person import Person, first_id, unused_id
+from face3d.gallery.roster import Entry, Roster
 
 logger = logging.getLogger(__name__)
 _WITH_DEPTH = "person = ? AND typeof(depth) != 'null'"  # what matchers can take
+_RETRY = 60.0  # seconds after the expired could not be erased
 
 
 class GalleryChanged(Face3dError):
@@ -31,21 +39,25 @@ class SampleInfo:
     captured: float  # the frame's stamp
     label: str
     pose: Array
+    pixel_size: float  # metres that a pixel covers on the face
+    has_intensity: bool
     is_photo: bool
 
 
 class Gallery:
-    """Safe for several threads and processes. A change is on disk when its call returns."""
+    """Safe for several threads and processes. A change is on disk when its call returns.
 
-    def __init__(self, path: Path | str | None, read_only: bool = False) -> None:
-        """Open the file, which is created unless `read_only`."""
+    No call tells of someone who has expired, and unless it is `read_only`, any call erases them.
+    """
+
+    def __init__(
+        self, path: Path | str | None, read_only: bool = False, create: bool = True
+    ) -> None:
+        """Open the file, which `create` makes if it is missing, unless it is `read_only`."""
         self.path = None if path is None else Path(path).expanduser()
         self.read_only = read_only
-        self._database = Database(self.path, read_only)
-        # The file has no index of names (see `format`), so this is it: key -> id, name, stamp.
-        self._people: dict[str, tuple[int, str, int]] = {}
-        self._keys: dict[int, str] = {}
-        self._people_revision: int | None = None
+        self._database = Database(self.path, read_only, create)
+        self._roster, self._next_try = Roster(), 0.0
         try:
             self.resolve("")  # reads every name, so that a damaged one is refused at once
         except Face3dError:
@@ -67,58 +79,80 @@ class Gallery:
 
     @property
     def revision(self) -> int:
-        """Changes with every change to people or samples, by any process. It has no order."""
-        return self._database.revision
+        """Changes with every change to people or samples, by any process, and with each expiry.
+
+        It has no order. It never waits, since every frame asks: in a commit it is the old one.
+        """
+        self._database.at_once(self._roster.update)
+        self._try_to_erase_expired()
+        return self._database.revision + self._roster.overdue()
+
+    def people(self) -> list[Person]:
+        """In alphabetical order."""
+        with self._reading():
+            return [entry.person for entry in self._roster.entries()]
 
     def names(self) -> list[str]:
         """In alphabetical order."""
-        return list(self.stamps())
+        return [person.name for person in self.people()]
+
+    def stamped(self) -> list[tuple[Person, int]]:
+        """Everyone, with a number that is theirs alone and changes only when their samples do."""
+        with self._reading():
+            return [(person, stamp + row) for row, stamp, person in self._roster.entries()]
 
     def stamps(self) -> dict[str, int]:
-        """For each name, a number that changes when that person's samples do."""
-        with self._database.transaction() as db:
-            return {name: stamp for _, (_, name, stamp) in sorted(self._index(db).items())}
+        """Those numbers by name."""
+        return {person.name: stamp for person, stamp in self.stamped()}
+
+    def person(self, name: str) -> Person | None:
+        with self._reading():
+            return entry.person if (entry := self._roster.named(name)) else None
+
+    def by_id(self, person_id: str) -> Person | None:
+        with self._reading():
+            return entry.person if (entry := self._roster.with_id(person_id)) else None
 
     def resolve(self, name: str) -> str | None:
         """The stored spelling of `name`, if that person is enrolled."""
-        with self._database.transaction() as db:
-            person = self._index(db).get(name_key(name))
-        return person[1] if person else None
+        return person.name if (person := self.person(name)) else None
 
     def require(self, name: str) -> str:
         """As `resolve`, but it refuses a name that is not enrolled."""
-        with self._database.transaction() as db:
-            self._require(db, name)
-            return self._index(db)[name_key(name)][1]
+        with self._reading():
+            return self._require(name).person.name
 
     def counts(self) -> dict[str, int]:
         """How many samples each person has."""
-        with self._database.transaction() as db:
+        with self._reading() as db:
             counts = dict(db.execute("SELECT person, count(*) FROM samples GROUP BY person"))
-            return {name: counts.get(i, 0) for _, (i, name, _) in sorted(self._index(db).items())}
+            return {each.person.name: counts.get(each.row, 0) for each in self._roster.entries()}
 
     def samples(self, name: str, only: int | None = None) -> dict[int, Sample]:
         """By id, oldest first. Empty for someone who is not enrolled, or was just removed."""
         wanted = f"{_WITH_DEPTH} AND id = coalesce(?, id)"
         query = f"SELECT id, {stored.SAMPLE_COLUMNS} FROM samples WHERE {wanted} ORDER BY id"
-        with self._database.transaction() as db:
-            rows = db.execute(query, (self._find(db, name), only)).fetchall()
+        with self._reading() as db:
+            rows = db.execute(query, (self._row(name), only)).fetchall()
             return {row[0]: stored.decode_sample_of(name, row[1:]) for row in rows}
 
     def sample_ids(self, name: str) -> list[int]:
         """The keys of `samples`, without decoding any."""
-        with self._database.transaction() as db:
-            return _sample_ids(db, self._find(db, name))
+        with self._reading() as db:
+            return _sample_ids(db, self._row(name))
+
+    def owner(self, sample_id: int) -> str | None:
+        """Whose sample it is now. Its id is never used again, and a rename or a merge keeps it."""
+        with self._reading() as db:
+            entry = self._roster.at(_owner(db, sample_id))
+            return entry.person.name if entry else None
 
     def sample_info(self, name: str) -> list[SampleInfo]:
-        columns = "id, added, captured, label, geometry, checksum, typeof(colour) != 'null'"
-        query = f"SELECT {columns} FROM samples WHERE person = ? ORDER BY id"
-        with self._database.transaction() as db:
-            rows = db.execute(query, (self._require(db, name),)).fetchall()
-            return [
-                SampleInfo(r[0], r[1], r[2], r[3], stored.decode_geometry(*r[4:6])[1], bool(r[6]))
-                for r in rows
-            ]
+        columns = "id, added, captured, label, geometry, checksum"
+        kinds = "typeof(intensity) != 'null', typeof(colour) != 'null'"
+        query = f"SELECT {columns}, {kinds} FROM samples WHERE person = ? ORDER BY id"
+        with self._reading() as db:
+            return [_info(row) for row in db.execute(query, (self._require(name).row,)).fetchall()]
 
     def add(
         self,
@@ -126,104 +160,148 @@ class Gallery:
         samples: Iterable[Sample],
         replace: bool = False,
         expect_revision: int | None = None,
+        spoken: str | None = None,
+        expires: datetime | None = None,
     ) -> list[int]:
-        """Store all of `samples` or none, and return their ids."""
+        """Store all of `samples` or none, and return their ids.
+
+        None leaves `spoken` or `expires` as it is. Samples that are added to a person's earlier
+        ones never bring their expiry forward, and so give none to someone who has none.
+        """
         name, rows = clean_name(name), [stored.encode_sample(sample) for sample in samples]
         if not rows:
             raise Face3dError(f"there is no sample to store for {name}")
-        with self._database.transaction(write=True) as db:
-            if expect_revision not in (None, read_revision(db)):
-                raise GalleryChanged("the gallery changed meanwhile; try again")
-            person = self._find(db, name)
-            if person is None:
-                person = stored.insert_person(db, name)
+        with self._writing(expect_revision) as db:
+            known = self._roster.named(name)
+            person = known.person if known else self._newcomer(Person(first_id(name), name))
+            if spoken is not None:
+                person = changed(person, spoken=clean_spoken(spoken))
+            if expires is not None:
+                asked, stays = checked_expiry(expires), known and not replace
+                person = changed(person, expires=later(person.expires, asked) if stays else asked)
+            if known:
+                stored.update_person(db, known.row, person)
+            row = known.row if known else stored.insert_person(db, person)
             if replace:
-                db.execute("DELETE FROM samples WHERE person = ?", (person,))
-            ids = stored.insert_samples(db, person, rows)
-            self._changed(db, person)
+                db.execute("DELETE FROM samples WHERE person = ?", (row,))
+            ids = stored.insert_samples(db, row, rows)
+            self._samples_changed(db, row)
         return ids
 
     def remove(self, name: str) -> None:
         """Erase a person: name, samples and templates."""
-        with self._database.transaction(write=True) as db:
-            person = self._require(db, name)
-            db.execute("DELETE FROM people WHERE id = ?", (person,))
-            self._changed(db, person)
+        with self._writing() as db:
+            self._erase(db, self._require(name).row)
 
     def remove_sample(self, sample_id: int) -> None:
         """Erase one sample, and its person too if it was their last."""
-        with self._database.transaction(write=True) as db:
-            self._index(db)  # `_changed` updates it, so it must be current
-            query = "SELECT person FROM samples WHERE id = ?"
-            rows = db.execute(query, (sample_id,)).fetchall() if abs(sample_id) < 2**63 else []
-            if not rows:
+        with self._writing() as db:
+            if not (row := _owner(db, sample_id)):
                 raise Face3dError(f"the gallery has no sample {sample_id}")
             db.execute("DELETE FROM samples WHERE id = ?", (sample_id,))
-            if not db.execute("SELECT 1 FROM samples WHERE person = ?", rows[0]).fetchall():
-                db.execute("DELETE FROM people WHERE id = ?", rows[0])
-            self._changed(db, rows[0][0])
+            if db.execute("SELECT 1 FROM samples WHERE person = ?", (row,)).fetchall():
+                self._samples_changed(db, row)
+            else:
+                self._erase(db, row)
 
     def rename(self, old: str, new: str) -> None:
         new = clean_name(new)
-        with self._database.transaction(write=True) as db:
-            person = self._require(db, old)
-            if self._find(db, new) not in (None, person):
-                raise Face3dError(f"{new} is already in the gallery")
-            update = "UPDATE people SET name = ?, checksum = ? WHERE id = ?"
-            db.execute(update, (*stored.encode_name(new), person))
-            self._changed(db, person)
+        with self._writing() as db:
+            row, _, person = self._require(old)
+            if self._row(new) not in (None, row):
+                raise Face3dError(f"{new} is already in the gallery; merge them if they are one")
+            self._update(db, row, changed(person, name=new))
+
+    def set_spoken(self, name: str, spoken: str) -> None:
+        """An empty text clears it."""
+        with self._writing() as db:
+            row, _, person = self._require(name)
+            self._update(db, row, changed(person, spoken=clean_spoken(spoken)))
+
+    def set_expiry(self, name: str, expires: datetime | None) -> None:
+        """None clears it."""
+        with self._writing() as db:
+            row, _, person = self._require(name)
+            self._update(db, row, changed(person, expires=checked_expiry(expires)))
+
+    def merge(self, name: str, into: str, expect_revision: int | None = None) -> Person:
+        """Give `into` the samples of `name`, who is erased. Of two expiries, the later holds."""
+        with self._writing(expect_revision) as db:
+            gone, kept = self._require(name), self._require(into)
+            if gone == kept:
+                raise Face3dError(f"{kept.person.name} cannot be merged into themselves")
+            person = changed(kept.person, expires=later(gone.person.expires, kept.person.expires))
+            db.execute("UPDATE samples SET person = ? WHERE person = ?", (kept.row, gone.row))
+            self._erase(db, gone.row)
+            stored.update_person(db, kept.row, person)
+            self._samples_changed(db, kept.row)
+        return person
 
     def rows(self, name: str) -> list[stored.Row]:
         """A person's samples as they are stored, with their dates and of every kind."""
-        with self._database.transaction() as db:
-            return stored.select_samples(db, self._require(db, name))
+        with self._reading() as db:
+            return stored.select_samples(db, self._require(name).row)
+
+    def records(self, names: Iterable[str]) -> Iterator[tuple[Person, list[stored.Row]]]:
+        """These people and their `rows`, one by one, so that writers need not wait for them all."""
+        names = list(names)
+        with self._reading():
+            wanted = [self._require(name) for name in names]
+        for row, _, person in wanted:
+            with self._reading() as db:
+                here, rows = self._roster.at(row), stored.select_samples(db, row)
+            if here and here.person.id == person.id:
+                yield person, rows
+            elif person.expires is None or person.expires.timestamp() > time.time():
+                raise GalleryChanged(f"{person.name} was removed or merged meanwhile; try again")
 
     def copy_to(self, other: "Gallery", names: Iterable[str]) -> None:
         """Add these people to a gallery that has none of them."""
-        with other._database.transaction(write=True) as db:
-            other._index(db)
-            for name in map(self.require, names):
-                other._changed(db, stored.insert_person(db, name, self.rows(name)))
+        with other._writing() as db:
+            for person, rows in self.records(names):
+                other._insert(db, person, rows)
 
     def become(self, other: "Gallery", may_drop: bool) -> list[str]:
         """Hold what `other` holds, in one step, and return whom that dropped.
 
-        Someone is dropped if `other` has none of their samples under their name.
+        Someone is dropped if `other` has none of their samples under their id or their name.
         """
-        with self._database.transaction(write=True) as db:
-            dropped, outdated, wanted = [], [], set(other.names())
-            for key, (person, name, _) in sorted(self._index(db).items()):
-                ours = stored.select_samples(db, person)
-                theirs = other.rows(key) if other.resolve(key) else []
-                if name in wanted and ours == theirs:
-                    wanted.remove(name)  # they keep their templates, and their name on a track
+        with self._writing() as db:
+            before, wanted = self._roster.entries(), {each.id: each for each in other.people()}
+            dropped, outdated = [], []
+            for row, _, person in before:
+                twins = {wanted.get(person.id), other.person(person.name)}
+                ours = stored.select_samples(db, row)
+                theirs = dict(other.records(twin.name for twin in twins if twin))
+                if theirs.get(person) == ours:
+                    del wanted[person.id]  # they keep their templates, and their name on a track
                     continue
-                outdated.append(person)
-                if not {r[stored.GEOMETRY] for r in ours} & {r[stored.GEOMETRY] for r in theirs}:
-                    dropped.append(name)
+                outdated.append(row)
+                saved = {each[stored.GEOMETRY] for rows in theirs.values() for each in rows}
+                if saved.isdisjoint(each[stored.GEOMETRY] for each in ours):
+                    dropped.append(person.name)
             if dropped and not may_drop:
                 raise Face3dError(f"this would drop {', '.join(dropped)}; --replace allows that")
-            for person in outdated:
-                db.execute("DELETE FROM people WHERE id = ?", (person,))
-                self._changed(db, person)
-            for name in sorted(wanted):
-                self._changed(db, stored.insert_person(db, name, other.rows(name)))
+            for row in outdated:
+                self._erase(db, row)
+            for person, rows in other.records(each.name for each in wanted.values()):
+                self._insert(db, person, rows)
         return dropped
 
     def check(self, pixels: bool = True) -> None:
         """Read the whole file, and raise if any of it is damaged."""
-        with self._database.transaction() as db:
+        with self._reading() as db:
             (stored.check_everything if pixels else stored.check_structure)(db)
 
     def descriptors(self, key: str) -> dict[str, Array]:
         """The descriptor of everyone who has a cached template under `key`."""
-        with self._database.transaction() as db:
-            found = templates.descriptors(db, key)
-            return {name: found[i] for i, name, _ in self._index(db).values() if i in found}
+        with self._reading() as db:
+            found, entries = templates.descriptors(db, key), self._roster.entries()
+            return {person.name: found[row] for row, _, person in entries if row in found}
 
     def template(self, key: str, name: str) -> Template | None:
-        with self._database.transaction() as db:
-            return templates.read(db, key, self._find(db, name))
+        with self._reading() as db:
+            return templates.read(db, key, self._row(name))
 
     def store_template(
         self, key: str, name: str, template: Template, sample_ids: Sequence[int]
@@ -233,43 +311,88 @@ class Gallery:
             return
         values = templates.encode(template)
         try:
-            with self._database.transaction(write=True) as db:
-                person = self._find(db, name)
-                if person is not None and _sample_ids(db, person) == sorted(sample_ids):
-                    templates.write(db, key, person, values)
+            with self._writing() as db:
+                row = self._row(name)
+                if row is not None and _sample_ids(db, row) == sorted(sample_ids):
+                    templates.write(db, key, row, values)
         except Face3dError as error:
             logger.debug("a template was not cached: %s", error)
 
-    def _index(self, db: sqlite3.Connection) -> dict[str, tuple[int, str, int]]:
-        if (revision := read_revision(db)) != self._people_revision:
-            found = db.execute("SELECT id, stamp, name, checksum FROM people").fetchall()
-            rows = [(person, stored.decode_name(*name), stamp) for person, stamp, *name in found]
-            self._people = {name_key(row[1]): row for row in rows}
-            self._keys = {row[0]: key for key, row in self._people.items()}
-            self._people_revision = revision
-        return self._people
+    @contextmanager
+    def _reading(self) -> Iterator[sqlite3.Connection]:
+        with self._database.transaction() as db:
+            self._roster.update(db)
+            yield db
+        self._try_to_erase_expired()
 
-    def _find(self, db: sqlite3.Connection, name: str) -> int | None:
-        person = self._index(db).get(name_key(name))
-        return person[0] if person else None
+    @contextmanager
+    def _writing(self, expect_revision: int | None = None) -> Iterator[sqlite3.Connection]:
+        with self._database.transaction(write=True) as db:
+            self._roster.update(db)
+            if expect_revision not in (None, read_revision(db) + len(self._roster.expired)):
+                raise GalleryChanged("the gallery changed meanwhile; try again")
+            self._erase_expired(db)
+            yield db
 
-    def _require(self, db: sqlite3.Connection, name: str) -> int:
-        if (person := self._find(db, name)) is None:
+    def _try_to_erase_expired(self) -> None:
+        if self._roster.overdue() and not self.read_only and time.monotonic() >= self._next_try:
+            try:
+                self._database.at_once(self._erase_expired, write=True)
+            except Face3dError as error:
+                self._next_try = time.monotonic() + _RETRY
+                logger.warning("people who have expired are hidden, but not erased: %s", error)
+
+    def _erase_expired(self, db: sqlite3.Connection) -> None:
+        self._roster.update(db)
+        for row in self._roster.expired:
+            self._erase(db, row)
+
+    def _row(self, name: str) -> int | None:
+        return entry.row if (entry := self._roster.named(name)) else None
+
+    def _require(self, name: str) -> Entry:
+        if (entry := self._roster.named(name)) is None:
             raise Face3dError(f"{name} is not in the gallery")
-        return person
+        return entry
 
-    def _changed(self, db: sqlite3.Connection, person: int | None) -> None:
+    def _newcomer(self, person: Person) -> Person:
+        return changed(person, id=unused_id(person.id, self._roster.ids))
+
+    def _insert(self, db: sqlite3.Connection, person: Person, rows: list[stored.Row]) -> None:
+        if self._roster.named(person.name):
+            raise Face3dError(f"{person.name} is already in the gallery")
+        self._samples_changed(db, stored.insert_person(db, self._newcomer(person), rows))
+
+    def _update(self, db: sqlite3.Connection, row: int, person: Person) -> None:
+        stored.update_person(db, row, person)
+        self._changed(db, row)
+
+    def _erase(self, db: sqlite3.Connection, row: int) -> None:
+        db.execute("DELETE FROM people WHERE id = ?", (row,))
+        self._changed(db, row)
+
+    def _samples_changed(self, db: sqlite3.Connection, row: int) -> None:
+        db.execute("UPDATE people SET stamp = ? WHERE id = ?", (secrets.randbits(62), row))
+        db.execute("DELETE FROM templates WHERE person = ?", (row,))
+        self._changed(db, row)
+
+    def _changed(self, db: sqlite3.Connection, row: int) -> None:
         # Random, so that a restored backup that then moves on never repeats a revision.
-        revision = secrets.randbits(62)
-        db.execute("UPDATE state SET revision = ?", (revision,))
-        db.execute("UPDATE people SET stamp = ? WHERE id = ?", (revision, person))
-        db.execute("DELETE FROM templates WHERE person = ?", (person,))
-        # Should the commit fail, the revisions differ and the index is read afresh.
-        self._people.pop(self._keys.pop(person or 0, ""), None)
-        for row in db.execute("SELECT id, name, stamp FROM people WHERE id = ?", (person,)):
-            self._keys[row[0]] = name_key(row[1])
-            self._people[name_key(row[1])] = row
-        self._people_revision = revision
+        db.execute("UPDATE state SET revision = ?", (secrets.randbits(62),))
+        self._roster.reread(db, row)
+
+
+def _info(row: stored.Row) -> SampleInfo:
+    camera, pose = stored.decode_geometry(*row[4:6])
+    pixel_size = float(pose[2, 3] / camera.fx)
+    return SampleInfo(row[0], row[1], row[2], row[3], pose, pixel_size, bool(row[6]), bool(row[7]))
+
+
+def _owner(db: sqlite3.Connection, sample_id: int) -> int:
+    """0 if there is no such sample."""
+    query = "SELECT person FROM samples WHERE id = ?"
+    rows = db.execute(query, (sample_id,)).fetchall() if abs(sample_id) < 2**63 else []
+    return rows[0][0] if rows else 0
 
 
 def _sample_ids(db: sqlite3.Connection, person: int | None) -> list[int]:

@@ -1,0 +1,35 @@
+"""Who someone is, apart from their face."""
+
+import hashlib
+import secrets
+from collections.abc import Container
+from dataclasses import dataclass
+from datetime import datetime
+
+from face3d.gallery.names import name_key
+
+_DIGITS = 11
+
+
+@dataclass(frozen=True)
+class Person:
+    id: str  # no two in a gallery have the same, and a rename keeps it
+    name: str
+    spoken: str = ""  # for a voice to say, where that is not the name
+    expires: datetime | None = None  # in UTC; they are erased at that instant
+
+    @property
+    def said(self) -> str:
+        return self.spoken or self.name
+
+
+def first_id(name: str) -> str:
+    """The id of someone who is enrolled under `name`. It is not a name, as REP 155 asks."""
+    return "p" + hashlib.sha256(name_key(name).encode()).hexdigest()[:_DIGITS]
+
+
+def unused_id(wanted: str, taken: Container[str]) -> str:
+    """Someone who was renamed still has the first id of their old name."""
+    while wanted in taken:
+        wanted = "p" + secrets.token_hex(_DIGITS)[:_DIGITS]
+    return wanted
