@@ -18,7 +18,7 @@ COPY src src
 # colcon writes its own interpreter into each node's first line, so it runs from the venv.
 # hadolint ignore=SC1091
 RUN python3 -m venv --system-site-packages /opt/face3d/venv \
-    && /opt/face3d/venv/bin/pip install --no-cache-dir -c locks/sourced.txt ".[arducam,realsense]" \
+    && /opt/face3d/venv/bin/pip install --no-cache-dir -c locks/sourced.txt ".[arducam,console,realsense]" \
     && source /opt/ros/jazzy/setup.bash \
     && /opt/face3d/venv/bin/python -m colcon build --base-paths src \
         --install-base /opt/face3d/install --cmake-args -DBUILD_TESTING=OFF \

@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 
 lock() {
     "${UV:-.venv/bin/uv}" pip compile --quiet --no-header --no-annotate --python-version 3.11 \
-        pyproject.toml --extra photos "locks/$1.in" -o "locks/$1.txt" "${@:2}"
+        pyproject.toml --extra console "locks/$1.in" -o "locks/$1.txt" "${@:2}"
 }
 
 lock wheels --python-platform x86_64-manylinux_2_35 "$@"

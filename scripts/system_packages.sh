@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Install the Debian or Ubuntu packages that the build, the wheels and the tests need, if missing.
+# With arguments, it installs those packages instead.
 set -euo pipefail
 
 packages=(
@@ -7,7 +8,9 @@ packages=(
     libegl1 libgl1 libgomp1 libusb-1.0-0  # Open3D and pyrealsense2
     espeak-ng iproute2                    # the greeter's voice; the tests' network namespaces
 )
-if [ "$(command -v "$PYTHON")" = /usr/bin/python3 ]; then
+if [ $# -gt 0 ]; then
+    packages=("$@")
+elif [ "$(command -v "$PYTHON")" = /usr/bin/python3 ]; then
     packages+=(python3-dev python3-venv)
 fi
 

@@ -3,6 +3,9 @@
 set -uo pipefail
 cd "$(dirname "$0")/.."
 
+# Only the console's tests need a browser, so a robot that only builds gets none.
+command -v chromium >/dev/null || scripts/system_packages.sh chromium
+
 log=$(mktemp)
 trap 'rm -f "$log"' EXIT
 scripts/lint.sh >"$log" 2>&1 &
