@@ -18,3 +18,9 @@ int32[4] box                  # x, y, width, height in pixels of the upright, un
 
 # In the header's frame. At the nose tip: x to the person's left, y up, z out of the face.
 geometry_msgs/Pose pose
+geometry_msgs/Vector3 velocity  # of the nose tip, in metres a second in the header's frame
+
+string person_id              # empty unless recognized; it survives a rename
+string spoken_name            # empty unless recognized; the name, if the person has no other
+string visitor                # of someone who is not enrolled, and the same when they come back
+bool engaged                  # near, turned to the camera, and not walking past
