@@ -78,17 +78,17 @@ def assert_whole(gallery):
 
 def test_a_version_1_file_opens_whole(gallery):
     assert_whole(gallery)
-    assert gallery.descriptors("an-old-method")["ben"].tolist() == [1, 1, 1, 1]
+    assert gallery.descriptors("an-old-method") == {}  # its cache is made again
+    assert gallery.template("an-old-method", "ben") is None
 
 
-def test_its_first_change_migrates_it_and_keeps_ids_and_templates(gallery, tmp_path):
+def test_its_first_change_migrates_it_and_keeps_ids(gallery, tmp_path):
     reader = Gallery(gallery.path, read_only=True)
     assert reader.people() == [ADA, BEN]
     assert layout(gallery.path)[0] == 1
     gallery.set_spoken("ben", "Benjamin")
     assert reader.people() == [ADA, Person(BEN.id, "ben", "Benjamin")]
     assert layout(gallery.path) == layout(Gallery(tmp_path / "new.db").path)
-    assert list(reader.descriptors("an-old-method")) == ["ben"]
     assert_whole(reader)
 
 

@@ -18,7 +18,7 @@ from tests.gallery.samples import write_gallery
         "descriptor = substr(descriptor, 1, 40)",
         "descriptor = 7",
         "arrays = substr(arrays, 1, 900)",
-        "descriptor = zeroblob(8), pad = zeroblob(1024)",  # in a row of an earlier release
+        "pad = substr(pad, 1, 1032)",  # in a row of an earlier release
     ],
 )
 def test_a_damaged_template_is_never_used(demo_samples, tmp_path, damage):

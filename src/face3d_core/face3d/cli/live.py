@@ -15,13 +15,13 @@ def missing_ros_packages() -> list[str]:
 
 
 def hand_over(module: str, arguments: list[str]) -> NoReturn:
-    """Replace this process with a module of face3d_recognition."""
+    """Replace this process with a module of one of the ROS packages."""
     if missing := missing_ros_packages():
         raise Face3dError(
             f"this needs ROS 2 and the face3d workspace, but {missing[0]} is missing: "
             "run `make build`, then `. .venv/env.sh`"
         )
-    os.execv(sys.executable, [sys.executable, "-m", f"face3d_recognition.{module}", *arguments])
+    os.execv(sys.executable, [sys.executable, "-m", module, *arguments])
 
 
 def ros_arguments(parameters: Mapping[str, Any], namespace: str = "") -> list[str]:
@@ -36,4 +36,6 @@ def enroll_live(
     name: str, replace: bool, force: bool, namespace: str = "", timeout: float = 30.0
 ) -> int:
     goal = {"name": name, "replace": replace, "force": force, "timeout": float(timeout)}
-    hand_over("terminal_enrolment", [json.dumps(goal | {"namespace": namespace})])
+    hand_over(
+        "face3d_recognition.terminal_enrolment", [json.dumps(goal | {"namespace": namespace})]
+    )

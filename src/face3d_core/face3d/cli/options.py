@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 Item = TypeVar("Item")
 SOURCES = "recordings, bags, PCD or PLY files, photos or folders of photos"
-MOST_PHOTOS = 100  # of one person
 _SETTING = "setting:"  # in front of a dotted key, as the `dest` of the option that sets it
 
 
@@ -119,8 +118,9 @@ def existing_gallery(config: "Config", read_only: bool = False) -> "Gallery":
 
 
 def limit_photos(count: int) -> None:
-    if count > MOST_PHOTOS:
-        raise Face3dError(f"{count} photos are more than the limit of {MOST_PHOTOS}")
+    from face3d.io import sources
+
+    sources.limit_photos(count)
 
 
 @contextmanager

@@ -27,4 +27,4 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     names = ("bag", "faces_only", "margin", "max_gb", "network", "input", "config")
     given = {name: value for name in names if (value := getattr(args, name)) is not None}
-    hand_over("recorder", ros_arguments(given, args.namespace))
+    hand_over("face3d_recognition.recorder", ros_arguments(given, args.namespace))

@@ -10,13 +10,14 @@ from pathlib import Path
 from face3d.errors import Face3dError
 from face3d.files import hidden_file, replacing
 from face3d.gallery import format as stored
+from face3d.gallery import templates
 from face3d.gallery.database import GalleryDamaged
 from face3d.gallery.journal import mark_at_random
 from face3d.gallery.store import Gallery
 
 
 def export_people(gallery: Gallery, names: Sequence[str], path: Path) -> None:
-    """A gallery file of its own, with every sample and no cache."""
+    """A gallery file of its own, with every sample, and the templates that hasten an import."""
     with replacing(path) as scratch, hidden_file(path.parent) as draft, draft.open("rb") as file:
         try:
             # SQLite opens files by name only. This one loses its name before it holds anyone.
@@ -38,8 +39,8 @@ def _fill(db: sqlite3.Connection, gallery: Gallery, names: Sequence[str]) -> Non
     with db:
         for statement in stored.SCHEMA:
             db.execute(statement)
-        for person, rows in gallery.records(names):
-            stored.insert_person(db, person, rows)
+        for person, samples, cached in gallery.records(names):
+            templates.write(db, stored.insert_person(db, person, samples), cached)
         db.execute("UPDATE state SET revision = ?", (revision,))
         db.execute("UPDATE people SET stamp = ?", (revision,))
         mark_at_random(db)

@@ -54,9 +54,9 @@ SCHEMA = (
     f"""CREATE TABLE templates (   -- a cache: any row may be deleted
         person INTEGER NOT NULL REFERENCES people ON DELETE CASCADE,
         key TEXT NOT NULL,
-        {_PAD},                    -- then CRC-32s of the next two, where the writer knew of them
+        {_PAD},                    -- then CRC-32s of the next two, and the byte 2
         descriptor BLOB NOT NULL,  -- float32
-        arrays BLOB NOT NULL,      -- .npz
+        arrays BLOB NOT NULL,      -- a line of JSON with their types and shapes, then their bytes
         UNIQUE (person, key))""",
     "INSERT INTO state VALUES (0)",
     f"PRAGMA application_id = {APPLICATION_ID}",

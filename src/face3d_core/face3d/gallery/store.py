@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from dataclasses import replace as changed
 from datetime import datetime
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 from face3d.errors import Face3dError
 from face3d.face import Template
@@ -30,6 +30,22 @@ _RETRY = 60.0  # seconds after the expired could not be erased
 
 class GalleryChanged(Face3dError):
     """Another writer came between a check and the write that relied on it."""
+
+
+class WouldDrop(Face3dError):
+    """A restore that was not allowed to drop anyone."""
+
+    def __init__(self, names: list[str]) -> None:
+        super().__init__(f"this would drop {', '.join(names)}; --replace allows that")
+        self.names = names
+
+
+class Record(NamedTuple):
+    """All that a gallery stores of one person, as it is stored."""
+
+    person: Person
+    samples: list[stored.Row]
+    templates: list[stored.Row]
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,18 +178,21 @@ class Gallery:
         expect_revision: int | None = None,
         spoken: str | None = None,
         expires: datetime | None = None,
+        person_id: str | None = None,
     ) -> list[int]:
         """Store all of `samples` or none, and return their ids.
 
         None leaves `spoken` or `expires` as it is. Samples that are added to a person's earlier
-        ones never bring their expiry forward, and so give none to someone who has none.
+        ones never bring their expiry forward, and so give none to someone who has none. Someone
+        who is new here gets `person_id`, unless it is taken.
         """
         name, rows = clean_name(name), [stored.encode_sample(sample) for sample in samples]
         if not rows:
             raise Face3dError(f"there is no sample to store for {name}")
         with self._writing(expect_revision) as db:
             known = self._roster.named(name)
-            person = known.person if known else self._newcomer(Person(first_id(name), name))
+            new = Person(person_id or first_id(name), name)
+            person = known.person if known else self._newcomer(new)
             if spoken is not None:
                 person = changed(person, spoken=clean_spoken(spoken))
             if expires is not None:
@@ -242,23 +261,29 @@ class Gallery:
         with self._reading() as db:
             return stored.select_samples(db, self._require(name).row)
 
-    def records(self, names: Iterable[str]) -> Iterator[tuple[Person, list[stored.Row]]]:
-        """These people and their `rows`, one by one, so that writers need not wait for them all."""
+    def records(self, names: Iterable[str]) -> Iterator[Record]:
+        """These people, one by one, so that writers need not wait for them all."""
         names = list(names)
         with self._reading():
             wanted = [self._require(name) for name in names]
         for row, _, person in wanted:
             with self._reading() as db:
-                here, rows = self._roster.at(row), stored.select_samples(db, row)
+                here = self._roster.at(row)
+                record = Record(person, stored.select_samples(db, row), templates.select(db, row))
             if here and here.person.id == person.id:
-                yield person, rows
+                yield record
             elif person.expires is None or person.expires.timestamp() > time.time():
                 raise GalleryChanged(f"{person.name} was removed or merged meanwhile; try again")
+
+    def adopt(self, record: Record, expect_revision: int | None = None) -> None:
+        """Add someone from another gallery, templates and all, under a name that is free."""
+        with self._writing(expect_revision) as db:
+            templates.write(db, self._insert(db, record.person, record.samples), record.templates)
 
     def copy_to(self, other: "Gallery", names: Iterable[str]) -> None:
         """Add these people to a gallery that has none of them."""
         with other._writing() as db:
-            for person, rows in self.records(names):
+            for person, rows, _ in self.records(names):
                 other._insert(db, person, rows)
 
     def become(self, other: "Gallery", may_drop: bool) -> list[str]:
@@ -272,7 +297,7 @@ class Gallery:
             for row, _, person in before:
                 twins = {wanted.get(person.id), other.person(person.name)}
                 ours = stored.select_samples(db, row)
-                theirs = dict(other.records(twin.name for twin in twins if twin))
+                theirs = {r.person: r.samples for r in other.records(t.name for t in twins if t)}
                 if theirs.get(person) == ours:
                     del wanted[person.id]  # they keep their templates, and their name on a track
                     continue
@@ -281,10 +306,10 @@ class Gallery:
                 if saved.isdisjoint(each[stored.GEOMETRY] for each in ours):
                     dropped.append(person.name)
             if dropped and not may_drop:
-                raise Face3dError(f"this would drop {', '.join(dropped)}; --replace allows that")
+                raise WouldDrop(dropped)
             for row in outdated:
                 self._erase(db, row)
-            for person, rows in other.records(each.name for each in wanted.values()):
+            for person, rows, _ in other.records(each.name for each in wanted.values()):
                 self._insert(db, person, rows)
         return dropped
 
@@ -307,14 +332,21 @@ class Gallery:
         self, key: str, name: str, template: Template, sample_ids: Sequence[int]
     ) -> None:
         """Cache `template`, unless the samples have changed or the file cannot be written."""
+        self.store_templates(key, [(name, template, sample_ids)])
+
+    def store_templates(
+        self, key: str, made: Iterable[tuple[str, Template, Sequence[int]]]
+    ) -> None:
+        """As `store_template` for each, but with one wait for the disk."""
         if self.read_only:
             return
-        values = templates.encode(template)
+        encoded = [(name, templates.encode(key, template), ids) for name, template, ids in made]
         try:
             with self._writing() as db:
-                row = self._row(name)
-                if row is not None and _sample_ids(db, row) == sorted(sample_ids):
-                    templates.write(db, key, row, values)
+                for name, values, ids in encoded:
+                    row = self._row(name)
+                    if row is not None and _sample_ids(db, row) == sorted(ids):
+                        templates.write(db, row, [values])
         except Face3dError as error:
             logger.debug("a template was not cached: %s", error)
 
@@ -358,10 +390,12 @@ class Gallery:
     def _newcomer(self, person: Person) -> Person:
         return changed(person, id=unused_id(person.id, self._roster.ids))
 
-    def _insert(self, db: sqlite3.Connection, person: Person, rows: list[stored.Row]) -> None:
+    def _insert(self, db: sqlite3.Connection, person: Person, rows: list[stored.Row]) -> int:
         if self._roster.named(person.name):
             raise Face3dError(f"{person.name} is already in the gallery")
-        self._samples_changed(db, stored.insert_person(db, self._newcomer(person), rows))
+        row = stored.insert_person(db, self._newcomer(person), rows)
+        self._samples_changed(db, row)
+        return row
 
     def _update(self, db: sqlite3.Connection, row: int, person: Person) -> None:
         stored.update_person(db, row, person)

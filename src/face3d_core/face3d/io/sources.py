@@ -17,6 +17,7 @@ from face3d.io.formats.video import is_video, read_videos
 from face3d.io.ros.clouds import CloudProjector
 from face3d.io.stream import Entry, Frames
 
+MOST_PHOTOS = 100  # of one person
 _CLOUDS = {".pcd": read_pcd, ".ply": read_ply}
 _BAGS = (".mcap", ".db3", ".zstd", ".bag")
 _ANY_SOURCE = "a recording folder, a bag, a PCD, a PLY, a photo or a video"
@@ -100,6 +101,11 @@ def photos_in(path: Path) -> Frames:
         if not (photos or videos):
             raise Face3dError(_why_not(path, "a photo or a folder of photos, nor a video"))
     return read_photos(path, photos) if photos else read_videos(path, videos)
+
+
+def limit_photos(count: int) -> None:
+    if count > MOST_PHOTOS:
+        raise Face3dError(f"{count} photos are more than the limit of {MOST_PHOTOS}")
 
 
 def read_cloud(path: Path) -> dict[str, Array]:
