@@ -9,6 +9,7 @@
 
   <exec_depend>action_msgs</exec_depend>
   <exec_depend>ament_index_python</exec_depend>
+  <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>face3d_common</exec_depend>
   <exec_depend>face3d_core</exec_depend>

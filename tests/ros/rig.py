@@ -6,6 +6,10 @@ import sys
 
 import psutil
 from diagnostic_msgs.msg import DiagnosticArray
+from lifecycle_msgs.msg import Transition
+from lifecycle_msgs.srv import ChangeState, GetState
+from rcl_interfaces.srv import SetParameters
+from rclpy.parameter import Parameter
 from std_msgs.msg import Header
 
 from face3d_bringup.processes import Nodes
@@ -78,6 +82,20 @@ class Rig:
             return next((s for s in statuses if s.name == node and test(s)), None)
 
         return self.wait(found, f"a status of {node}: {wanted}")
+
+    def set(self, node, name, value):
+        """Set a parameter, and return the reason of a refusal, or None."""
+        change = [Parameter(name, value=value).to_parameter_msg()]
+        (answer,) = self.call(SetParameters, f"{node}/set_parameters", parameters=change).results
+        return None if answer.successful else answer.reason
+
+    def change_state(self, node, transition):
+        """By its number, as `ros2 lifecycle` does. True if it was made."""
+        wanted = Transition(id=getattr(Transition, f"TRANSITION_{transition.upper()}"))
+        return self.call(ChangeState, f"{node}/change_state", transition=wanted).success
+
+    def state(self, node):
+        return self.call(GetState, f"{node}/get_state").current_state.label
 
     def wait_for_enrolment(self):
         self.health("recognizer", lambda status: values(status)["enrolling"] == "True")

@@ -1,5 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- One enclave for the robot's nodes, one that may only watch, and one that may change people. -->
+<!-- One enclave for the robot's nodes, one that may only watch, and two that may change people
+     and settings and pause the robot: a terminal's and the console's. -->
 <policy version="0.2.0">
   <enclaves>
     <enclave path="/face3d/robot">
@@ -17,6 +18,8 @@
             <topic>/diagnostics</topic>
             <topic>/humans/*</topic>
             <topic>/rosout</topic>
+            <topic>recognizer/transition_event</topic>
+            <topic>tof_driver/transition_event</topic>
           </topics>
           <services reply="ALLOW">
             <service>face3d/*</service>
@@ -61,9 +64,38 @@
           </topics>
           <services request="ALLOW">
             <service>face3d/*</service>
+            <service>greeter/*</service>
+            <service>recognizer/*</service>
+            <service>tof_driver/*</service>
           </services>
           <services reply="ALLOW">
             <service>_ros2cli_*</service>
+            <service>face3d_client_*</service>
+          </services>
+          <actions call="ALLOW">
+            <action>face3d/guided_enroll</action>
+          </actions>
+        </profile>
+      </profiles>
+    </enclave>
+    <enclave path="/face3d/console">
+      <profiles>
+        <profile ns="/" node="console">
+          <topics subscribe="ALLOW">
+            <topic>face3d/*</topic>
+            <topic>/diagnostics</topic>
+          </topics>
+          <topics publish="ALLOW">
+            <topic>/parameter_events</topic>
+            <topic>/rosout</topic>
+          </topics>
+          <services request="ALLOW">
+            <service>face3d/*</service>
+            <service>recognizer/*</service>
+            <service>tof_driver/*</service>
+          </services>
+          <services reply="ALLOW">
+            <service>console/*</service>
             <service>face3d_client_*</service>
           </services>
           <actions call="ALLOW">

@@ -16,12 +16,16 @@ from face3d.cli.live import ros_arguments
 from face3d.errors import Face3dError
 
 _PR_SET_PDEATHSIG = 1
+_PACKAGES = {
+    "console": "face3d_console",
+    "demo_director": "face3d_bringup",
+    "tof_driver": "face3d_driver",
+    "viewer": "face3d_bringup",
+}
 
 
 def package_of(node: str) -> str:
-    if node in ("demo_director", "viewer"):
-        return "face3d_bringup"
-    return "face3d_driver" if node == "tof_driver" else "face3d_recognition"
+    return _PACKAGES.get(node, "face3d_recognition")
 
 
 def config_file(name: str) -> Path:

@@ -1,4 +1,4 @@
-"""The driver, the recogniser and the greeter."""
+"""The driver, the recogniser, the greeter and, if it is asked for, the console."""
 
 from face3d_bringup.launching import describe, for_source, is_true, node
 from face3d_bringup.processes import config_file
@@ -14,9 +14,29 @@ DRIVER = (
     "frame_rate",
     "min_confidence",
     "frame_id",
+    "autostart",
 )
-RECOGNIZER = ("config", "gallery", "method", "input", "refresh", "unverified")
-GREETER = ("template", "cooldown", "speak", "unverified")
+RECOGNIZER = (
+    "config",
+    "gallery",
+    "method",
+    "input",
+    "refresh",
+    "unverified",
+    "target_frame",
+    "autostart",
+)
+GREETER = (
+    "template",
+    "visitor_template",
+    "cooldown",
+    "engaged_only",
+    "phrases",
+    "speak",
+    "voice",
+    "unverified",
+)
+CONSOLE = ("config", "gallery", "method", "port", "lan", "recordings")
 
 
 def nodes(given):
@@ -27,14 +47,26 @@ def nodes(given):
     fixed = {"camera": camera} | for_source(given)
     files = [config_file("playback.yaml")] if camera == "recording" else []
     actions = [node("tof_driver", given, (*DRIVER, "config"), fixed)] if ours else []
-    if is_true(given, "recognizer"):
-        actions += [
-            node("recognizer", given, RECOGNIZER, {"sensor.preset": preset}, files),
-            node("greeter", given, GREETER),
-        ]
+    recognizer, greeter = is_true(given, "recognizer"), is_true(given, "greeter")
+    if recognizer:
+        actions.append(node("recognizer", given, RECOGNIZER, {"sensor.preset": preset}, files))
+    if recognizer and greeter:
+        actions.append(node("greeter", given, GREETER))
+    if is_true(given, "console"):
+        actions.append(node("console", given, CONSOLE))
     return actions
 
 
 def generate_launch_description():
-    optional = ("camera", *DRIVER, *RECOGNIZER, *GREETER, "namespace", "network", "params_file")
-    return describe(nodes, **dict.fromkeys(optional, ""), driver="true", recognizer="true")
+    optional = (
+        "camera",
+        *DRIVER,
+        *RECOGNIZER,
+        *GREETER,
+        *CONSOLE,
+        "namespace",
+        "network",
+        "params_file",
+    )
+    switches = {"driver": "true", "recognizer": "true", "greeter": "true", "console": "false"}
+    return describe(nodes, **dict.fromkeys(optional, ""), **switches)

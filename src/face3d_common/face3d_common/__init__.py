@@ -1,1 +1,1 @@
-"""What every face3d node shares: start-up, parameters, network, diagnostics and messages."""
+"""What every face3d node shares: start-up, lifecycle, parameters, network and diagnostics."""

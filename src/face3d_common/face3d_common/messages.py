@@ -10,6 +10,7 @@ from face3d.frame import Array
 from face3d.io.ros.fields import image_fields
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+STATIC_TF = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)  # to read it
 
 
 def build(kind: Any, fields: dict[str, Any], header: Any) -> Any:

@@ -5,7 +5,6 @@ import logging
 import os
 import signal
 import sys
-import threading
 import traceback
 from collections.abc import Callable
 from concurrent.futures import Executor
@@ -13,8 +12,6 @@ from contextlib import ExitStack
 from typing import Any, TypeVar
 
 import rclpy
-from rclpy.clock import Clock, ClockType
-from rclpy.event_handler import PublisherEventCallbacks
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
@@ -23,35 +20,36 @@ from rclpy.task import Future
 from face3d.errors import Face3dError
 from face3d_common import network
 from face3d_common.parameters import Parameters
+from face3d_common.scope import Scope
 
 Result = TypeVar("Result")
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-_PATIENCE = 4.0  # seconds for a thread to end; launch allows five before it escalates
 
 
 class _OtherNetwork(Exception):
     """Only a node can read `network`, and by then DDS has opened its sockets: start again."""
 
 
-class Face3dNode(Node):  # type: ignore[misc]
+class Face3dNode(Scope, Node):  # type: ignore[misc]
+    """It is itself the scope of all that lasts as long as it does."""
+
     def __init__(self, name: str) -> None:
-        super().__init__(name)
-        self.stopping = threading.Event()
+        super(Scope, self).__init__(name)
+        Scope.__init__(self, self)
         self.exit_code = 0
-        self.cleanup = ExitStack()  # unwinds once the node's threads have ended
         self.cleanup.callback(self.destroy_node)
         self.parameters = Parameters(self)
         reach = self.parameters.read(network.NetworkSettings).network
         if reach != os.environ[network.VARIABLE]:
             raise _OtherNetwork(reach)
-        self._threads: list[threading.Thread] = []
-        self._steady = Clock(clock_type=ClockType.STEADY_TIME)
         _log_through(self.get_logger())
 
-    def publisher(self, kind: Any, topic: str, qos: Any = 10) -> Any:
-        """Without rclpy's QoS event handler, which the executor would poll for every message."""
-        events = PublisherEventCallbacks(use_default_callbacks=False)
-        return self.create_publisher(kind, topic, qos, event_callbacks=events)
+    def start(self) -> None:
+        """Called once the node is made, before it spins."""
+
+    def fail(self, error: Exception) -> None:
+        self.exit_code = report(error)
+        self.stopping.set()
 
     async def off_thread(self, pool: Executor, work: Callable[[], Result]) -> Result:
         """Await slow work in a callback, while the node's other callbacks go on."""
@@ -71,30 +69,6 @@ class Face3dNode(Node):  # type: ignore[misc]
         """A TF frame of this camera's: TF has no namespaces, so the name carries ours."""
         return f"{self.get_namespace()}/{name}".lstrip("/")
 
-    def every(self, seconds: float, callback: Callable[[], None]) -> None:
-        """A timer that goes on while simulated time stands still."""
-        self.create_timer(seconds, callback, clock=self._steady)
-
-    def start_thread(self, work: Callable[[], object]) -> None:
-        """Run `work` until it sees `stopping`. If it fails, so does the node, to be respawned."""
-
-        def guarded() -> None:
-            try:
-                work()
-            except Exception as error:  # noqa: BLE001
-                if not self.stopping.is_set():
-                    self.exit_code = _report(error)
-                    self.stopping.set()
-
-        self._threads.append(threading.Thread(target=guarded, daemon=True))
-        self._threads[-1].start()
-
-    def close(self) -> None:
-        self.stopping.set()
-        for thread in self._threads:
-            thread.join(_PATIENCE)
-        self.cleanup.close()
-
 
 def run(make: Callable[[], Face3dNode], camera: bool = False) -> int:
     """Run a node until a signal or a failure. Returns 2 for bad input, as the command does.
@@ -113,7 +87,7 @@ def run(make: Callable[[], Face3dNode], camera: bool = False) -> int:
     except _OtherNetwork as other:
         os.execve(sys.executable, sys.orig_argv, inherited | {network.VARIABLE: str(other)})
     except Face3dError as error:
-        return _report(error)
+        return report(error)
 
 
 def _serve(make: Callable[[], Face3dNode], stack: ExitStack, camera: bool) -> int:
@@ -128,6 +102,7 @@ def _serve(make: Callable[[], Face3dNode], stack: ExitStack, camera: bool) -> in
         stack.callback(node.close)
         for warning in node.parameters.unused():
             node.get_logger().warning(warning)
+        node.start()
         executor = SingleThreadedExecutor()
         executor.add_node(node)
         stack.callback(executor.shutdown, 0.0)
@@ -141,7 +116,8 @@ def _serve(make: Callable[[], Face3dNode], stack: ExitStack, camera: bool) -> in
             signal.signal(number, lambda *_: None)
 
 
-def _report(error: Exception) -> int:
+def report(error: Exception) -> int:
+    """Log the error that is being handled, and return the exit code for it."""
     expected = isinstance(error, Face3dError)
     rclpy.logging.get_logger("face3d").fatal(str(error) if expected else traceback.format_exc())
     return 2 if expected else 1

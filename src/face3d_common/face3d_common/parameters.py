@@ -1,13 +1,21 @@
 """Node parameters, generated from the same typed settings that the command reads."""
 
 import difflib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, Generic, TypeVar, get_args
 
 from pydantic import ValidationError
 from pydantic.fields import FieldInfo
-from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
+from rcl_interfaces.msg import (
+    FloatingPointRange,
+    IntegerRange,
+    ParameterDescriptor,
+    SetParametersResult,
+)
+from rclpy.parameter import Parameter
 
 from face3d.config import Config
 from face3d.config.loading import load_config
@@ -16,6 +24,25 @@ from face3d.errors import Face3dError
 
 Model = TypeVar("Model", bound=Settings)
 _SHORT_NAMES = {"input": "sensor.input"}
+
+
+@dataclass
+class Changeable(Generic[Model]):
+    """Which settings may be set while the node runs, and what puts them into force."""
+
+    patterns: Collection[str]  # of keys, such as decision.*
+    # It gets all the settings and the keys that were set. A Face3dError refuses them.
+    apply: Callable[[Model, Collection[str]], None]
+
+    def has(self, key: str) -> bool:
+        return any(fnmatchcase(key, pattern) for pattern in self.patterns)
+
+
+@dataclass
+class _Group:
+    settings: Settings
+    keys: set[str]
+    apply: Callable[[Any, Collection[str]], None]
 
 
 class Parameters:
@@ -29,19 +56,19 @@ class Parameters:
         # rclpy has no public way to see what was given but never declared.
         given = node._parameter_overrides.items()
         self._given = {name: p.value for name, p in given if p.value not in ("", None)}
+        self._groups: list[_Group] = []
+        node.add_pre_set_parameters_callback(self._as_declared)
+        node.add_on_set_parameters_callback(self._change)
 
-    def read(self, model: type[Model], writable: Collection[str] = ()) -> Model:
+    def read(self, model: type[Model], changeable: Changeable[Model] | None = None) -> Model:
         """Validate and declare one parameter for each field of a flat `model`."""
-        try:
-            settings = model.model_validate(self._values(dict(model.model_fields)))
-        except ValidationError as error:
-            first = error.errors()[0]
-            cause = first["msg"].removeprefix("Input ").removeprefix("Value error, ")
-            raise Face3dError(f"{first['loc'][0]}: {cause}, not {first['input']!r}") from None
-        self._declare(settings, writable)
+        settings = _validated(model, self._values(dict(model.model_fields)))
+        self._declare(settings, model.model_fields, changeable)
         return settings
 
-    def read_config(self, groups: Collection[str] = ()) -> Config:
+    def read_config(
+        self, groups: Collection[str] = (), changeable: Changeable[Config] | None = None
+    ) -> Config:
         """The file that `config` names, then the dotted keys given. `groups` limits those."""
         path = str(self._given.get("config", ""))
         self._declare_one("config", path, FieldInfo(description="A face3d config file."))
@@ -50,10 +77,7 @@ class Parameters:
             if short in self._given:
                 self._given[key] = self._given[short]
         config = load_config(path, self._values(fields))
-        for key, field, value in _fields(config):
-            if key in fields:
-                for name in (key, *(short for short, k in _SHORT_NAMES.items() if k == key)):
-                    self._declare_one(name, value, field)
+        self._declare(config, fields, changeable)
         return config
 
     def unused(self) -> Iterator[str]:
@@ -71,9 +95,42 @@ class Parameters:
             if key in fields
         }
 
-    def _declare(self, settings: Settings, writable: Collection[str]) -> None:
+    def _as_declared(self, parameters: list[Any]) -> list[Any]:
+        """ROS reads `4` as an integer, and would refuse it for a threshold or a folder's name."""
+
+        def cast(new: Any) -> Any:
+            kind = type(self._node.get_parameter_or(new.name).value)
+            if type(new.value) is int and kind in (float, str):
+                return Parameter(new.name, value=kind(new.value))
+            return new
+
+        return list(map(cast, parameters))
+
+    def _change(self, parameters: list[Any]) -> Any:
+        values = {parameter.name: parameter.value for parameter in parameters}
+        try:
+            changes = [
+                (group, keys, _changed(group.settings, {key: values[key] for key in keys}))
+                for group in self._groups
+                if (keys := group.keys & values.keys())
+            ]
+            for group, keys, settings in changes:
+                group.apply(settings, keys)
+                group.settings = settings
+        except Face3dError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        return SetParametersResult(successful=True)
+
+    def _declare(
+        self, settings: Model, keys: Collection[str], changeable: Changeable[Model] | None
+    ) -> None:
+        writable = set(filter(changeable.has, keys)) if changeable else set()
         for key, field, value in _fields(settings):
-            self._declare_one(key, value, field, key in writable)
+            if key in keys:
+                for name in (key, *(short for short, k in _SHORT_NAMES.items() if k == key)):
+                    self._declare_one(name, value, field, key in writable)
+        if changeable:  # only now, since rclpy takes a declaration for a change
+            self._groups.append(_Group(settings, writable, changeable.apply))
 
     def _declare_one(self, key: str, value: Any, field: FieldInfo, writable: bool = False) -> None:
         about = ParameterDescriptor(description=field.description or "", read_only=not writable)
@@ -88,6 +145,24 @@ class Parameters:
             else:
                 about.integer_range = [IntegerRange(from_value=int(low), to_value=int(high))]
         self._node.declare_parameter(key, "" if value is None else value, about, True)
+
+
+def _validated(model: type[Model], values: Mapping[str, Any]) -> Model:
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = ".".join(map(str, first["loc"]))
+        cause = first["msg"].removeprefix("Input ").removeprefix("Value error, ")
+        raise Face3dError(f"{key}: {cause}, not {first['input']!r}") from None
+
+
+def _changed(settings: Model, changes: Mapping[str, Any]) -> Model:
+    values = settings.model_dump(exclude_unset=True)
+    for key, value in changes.items():
+        group, _, name = key.rpartition(".")
+        (values.setdefault(group, {}) if group else values)[name] = value
+    return _validated(type(settings), values)
 
 
 def _fields(settings: Settings, prefix: str = "") -> Iterator[tuple[str, FieldInfo, Any]]:

@@ -11,20 +11,37 @@ _MOST_BEHIND = 0.1  # seconds; after a longer stall, catching up would be a burs
 _LOOP_PAUSE = 1.0  # long enough to end every track
 
 
-def play(
-    frames: Iterable[Frame], rate: float, loop: bool, interrupt: threading.Event
-) -> Iterator[Frame]:
-    """Yield each frame when it is due, none left out, until the end or `interrupt`."""
-    while True:
-        due, last = 0.0, None
-        for frame in frames:
+class Playback:
+    """It keeps its place, so that `play` goes on where it was interrupted."""
+
+    def __init__(self, frames: Iterable[Frame], loop: bool) -> None:
+        self._coming = _rounds(frames, loop)
+        self._waiting: tuple[float | None, Frame] | None = None
+
+    def play(self, rate: float, interrupt: threading.Event) -> Iterator[Frame]:
+        """Yield each frame when it is due, none left out, until the end or `interrupt`."""
+        due = time.monotonic()
+        while waiting := self._waiting or next(self._coming, None):
+            self._waiting = step, frame = waiting
             now = time.monotonic()
-            step = 0.0 if last is None else min(max(frame.stamp - last, 0.0), _LONGEST_PAUSE)
-            due, last = due + step / rate, frame.stamp
+            due += _LOOP_PAUSE if step is None else step / rate
             if due < now - _MOST_BEHIND:
                 due = now
             if interrupt.wait(max(due - now, 0.0)):
                 return
+            self._waiting = None
             yield frame
-        if not loop or last is None or interrupt.wait(_LOOP_PAUSE):
+
+
+def _rounds(frames: Iterable[Frame], loop: bool) -> Iterator[tuple[float | None, Frame]]:
+    """Each frame with the seconds since the one before; None where a further round begins."""
+    first: float | None = 0.0
+    while True:
+        last = None
+        for frame in frames:
+            step = first if last is None else min(max(frame.stamp - last, 0.0), _LONGEST_PAUSE)
+            yield step, frame
+            last = frame.stamp
+        if not loop or last is None:
             return
+        first = None

@@ -1,12 +1,11 @@
 """The driver node: publishes a camera, or plays a recording or bag at its own rate."""
 
-import threading
-from collections.abc import Iterable
+from collections.abc import Collection
 from pkgutil import resolve_name
+from threading import Event
 from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field
-from rcl_interfaces.msg import SetParametersResult
 from rosgraph_msgs.msg import Clock
 from sensor_msgs import msg
 from std_msgs.msg import Header
@@ -17,12 +16,16 @@ from face3d.frame import Frame
 from face3d.io.ros import cdr
 from face3d.io.ros.outputs import OUTPUTS, picture_frame, picture_pose
 from face3d.io.sources import read_frames
-from face3d_common.diagnostics import Diagnostics, Health, Rate
+from face3d_common.diagnostics import Health, Rate
+from face3d_common.lifecycle import ManagedNode
 from face3d_common.messages import LATCHED, build, time_message
-from face3d_common.node import Face3dNode, run
+from face3d_common.node import run
+from face3d_common.parameters import Changeable
+from face3d_common.scope import Scope
 from face3d_driver.cameras import BACK_ENDS
 from face3d_driver.cameras.camera import CameraSettings, keep_reading
-from face3d_driver.playback import play
+from face3d_driver.pace import Pace
+from face3d_driver.playback import Playback
 
 if TYPE_CHECKING:
     CameraName = str
@@ -30,6 +33,7 @@ else:
     CameraName = Literal["recording", *BACK_ENDS]
 _HISTORY = 30  # frames that a reliable reader, such as a recorder, may fall behind
 _SETTLE = 0.5  # seconds for a reader's other subscriptions to match
+_CHANGEABLE = ("source", "rate", "frame_rate", "range_mode", "min_confidence")
 
 
 class DriverSettings(CameraSettings):
@@ -45,92 +49,92 @@ class DriverSettings(CameraSettings):
     )
 
 
-class TofDriver(Face3dNode):
+class TofDriver(ManagedNode):
+    """The camera is open only while the node is active, so its emitter is off at other times."""
+
     def __init__(self) -> None:
         super().__init__("tof_driver")
-        self._settings = settings = self.parameters.read(DriverSettings, writable=["source"])
+        self._settings = self.parameters.read(DriverSettings, Changeable(_CHANGEABLE, self._change))
         self._sensor = self.parameters.read_config(["sensor"]).sensor  # how to read a source
-        self._frame_id = settings.frame_id or self.frame_name("tof_optical_frame")
+        self._frame_id = self._settings.frame_id or self.frame_name("tof_optical_frame")
+        self._playback: Playback | None = None
+        self._rate = Rate()
+        self._state = Health("starting")
+
+    def configure(self, scope: Scope) -> None:
+        settings = self._settings
+        self._playback = self._open(settings)
         coloured = settings.color and (
             settings.camera == "recording" or BACK_ENDS[settings.camera][1]
         )
         kinds = {out: getattr(msg, out.type.rpartition("/")[2]) for out in OUTPUTS}
         self._outputs = [
-            (self.publisher(kind, output.topic, _HISTORY), kind, output)
+            (scope.publisher(kind, output.topic, _HISTORY), kind, output)
             for output, kind in kinds.items()
             if coloured or not output.role.startswith("color")
         ]
-        self._static = self.publisher(TFMessage, "/tf_static", LATCHED)
+        self._static = scope.publisher(TFMessage, "/tf_static", LATCHED)
         self._linked: list[Any] | None = None
-        self._time = self.publisher(Clock, "/clock") if settings.clock else None
-        self._rate = Rate()
-        self._state = Health("starting")
-        self._next: Iterable[Frame] | None = None
-        self._switch = threading.Event()  # another source is waiting, or the node is stopping
-        self._switching = threading.Lock()
-        if settings.source:
-            self._open(settings.source)
-        self.add_on_set_parameters_callback(self._on_set)
-        Diagnostics(self, self._health)
-        self.start_thread(self._play if settings.camera == "recording" else self._capture)
+        self._time = scope.publisher(Clock, "/clock") if settings.clock else None
 
-    def close(self) -> None:
-        with self._switching:
-            self.stopping.set()
-            self._switch.set()
-        super().close()
+    def activate(self, scope: Scope) -> None:
+        work = self._play if self._settings.camera == "recording" else self._capture
+        scope.start_thread(lambda: work(scope.stopping))
 
-    def _open(self, source: str) -> None:
-        if self._settings.camera != "recording":
-            raise Face3dError(f"source goes with camera:=recording, not {self._settings.camera}")
-        frames = read_frames(source, self._sensor) if source else ()
-        with self._switching:
-            self._next = frames
-            self._switch.set()
+    def health(self) -> Health:
+        values = {
+            "camera": self._settings.camera,
+            "rate_hz": self._rate.per_second(),
+            "frames": self._rate.count,
+        }
+        return Health(self._state.summary, values, error=self._state.error)
 
-    def _on_set(self, parameters: list[Any]) -> Any:
-        try:
-            for parameter in parameters:
-                if parameter.name == "source":
-                    self._open(str(parameter.value))
-        except Face3dError as error:
-            return SetParametersResult(successful=False, reason=str(error))
-        return SetParametersResult(successful=True)
+    def _open(self, settings: DriverSettings) -> Playback | None:
+        if not settings.source:
+            return None
+        if settings.camera != "recording":
+            raise Face3dError(f"source goes with camera:=recording, not {settings.camera}")
+        return Playback(read_frames(settings.source, self._sensor), settings.loop)
 
-    def _capture(self) -> None:
+    def _change(self, settings: DriverSettings, keys: Collection[str]) -> None:
+        playback = self._open(settings) if "source" in keys else self._playback
+        with self.interrupted():
+            self._settings, self._playback = settings, playback
+
+    def _capture(self, stopping: Event) -> None:
         open_camera = resolve_name(f"face3d_driver.cameras.{BACK_ENDS[self._settings.camera][0]}")
-        streaming = Health("streaming")
-        for item in keep_reading(lambda: open_camera(self._settings), self.stopping):
+        self._state, streaming = Health("starting"), Health("streaming")
+        for item in keep_reading(lambda: open_camera(self._settings), stopping):
             if isinstance(item, str):
                 self._state = Health("reconnecting", error=item)
             else:
                 self._state = streaming
                 self._publish(item)
 
-    def _play(self) -> None:
-        self._state = Health("waiting for a source")
-        while self._switch.wait():
-            with self._switching:
-                if self.stopping.is_set():
-                    return
-                frames, self._next = self._next or (), None
-                self._switch.clear()
-            self._await_reader()
-            self._state = Health("playing")
-            try:
-                for frame in play(frames, self._settings.rate, self._settings.loop, self._switch):
+    def _play(self, stopping: Event) -> None:
+        settings = self._settings
+        if self._playback is None:
+            self._state = Health("waiting for a source")
+            return
+        self._await_reader(stopping)
+        self._state = Health("playing")
+        # A source keeps its own rate, however high, unless another is asked for.
+        pace = Pace(settings.frame_rate) if "frame_rate" in settings.model_fields_set else None
+        try:
+            for frame in self._playback.play(settings.rate, stopping):
+                if pace is None or pace.admits(frame.stamp):
                     self._publish(frame)
-                self._state = Health("the source has ended")
-            except Face3dError as error:
-                self._state = Health("stopped", error=str(error))
+            self._state = Health("the source has ended")
+        except Face3dError as error:
+            self._state = Health("stopped", error=str(error))
 
-    def _await_reader(self) -> None:
+    def _await_reader(self, stopping: Event) -> None:
         """Hold a recording until someone listens, so that they get its first frame."""
         self._state = Health("waiting for a subscriber")
         while not any(publisher.get_subscription_count() for publisher, _, _ in self._outputs):
-            if self._switch.wait(0.1):
+            if stopping.wait(0.1):
                 return
-        self._switch.wait(_SETTLE)
+        stopping.wait(_SETTLE)
 
     def _publish(self, frame: Frame) -> None:
         if self._time:
@@ -147,14 +151,6 @@ class TofDriver(Face3dNode):
                 header = Header(stamp=stamp, frame_id=output.frame_id(frame, self._frame_id))
                 publisher.publish(build(kind, values, header))
         self._rate.tick()
-
-    def _health(self) -> Health:
-        values = {
-            "camera": self._settings.camera,
-            "rate_hz": self._rate.per_second(),
-            "frames": self._rate.count,
-        }
-        return Health(self._state.summary, values, error=self._state.error)
 
 
 def main() -> int:

@@ -6,7 +6,6 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs import msg
 
@@ -17,7 +16,7 @@ from face3d.io.ros.packings import encoding_of
 from face3d.io.ros.pairing import SILENCE
 from face3d.io.ros.topic_names import camera_space
 from face3d.io.ros.topics import CLOUD, COMPRESSED, IMAGE, INFO, TF, choose_topics, roles
-from face3d_common.node import Face3dNode
+from face3d_common.scope import Scope
 
 _OURS = tuple(PRESETS["face3d"].values())
 _COLOUR = PRESETS["face3d"]["color_topic"]
@@ -31,19 +30,20 @@ class CameraTopics:
 
     def __init__(
         self,
-        node: Face3dNode,
+        scope: Scope,
         sensor: SensorSettings,
         on_change: Callable[[SensorSettings, dict[str, str]], None],
     ) -> None:
-        self._node, self._sensor, self._on_change = node, sensor, on_change
+        self._node, self._sensor, self._on_change = scope.node, sensor, on_change
         self._chosen: tuple[SensorSettings, dict[str, str], object] | None = None
-        self._subscriptions: list[Any] = []
+        self._subscriptions = Scope(scope.node)
         self._encodings: dict[str, str] = {}
-        self._probes: dict[str, Any] = {}  # subscriptions that wait for a topic's encoding
+        self._probes: dict[str, Scope] = {}  # subscriptions that wait for a topic's encoding
         self._trouble: str | None = None
         self._well_at = time.monotonic()
         self._ticks = 0
-        node.every(0.1, self._tick)
+        scope.every(0.1, self._tick)
+        scope.cleanup.callback(self._close)
 
     @property
     def problem(self) -> str | None:
@@ -54,15 +54,15 @@ class CameraTopics:
         self, types: dict[str, str], depth: int, on_message: Callable[[str, bytes], None]
     ) -> None:
         """Replace the subscriptions. `on_message` gets a topic and its message, serialised."""
-        while self._subscriptions:
-            self._node.destroy_subscription(self._subscriptions.pop())
+        self._subscriptions.close()
+        self._subscriptions = Scope(self._node)
         for topic, kind in types.items():
-            self._subscriptions.append(self._listen(topic, kind, depth, partial(on_message, topic)))
+            self._listen(self._subscriptions, topic, kind, depth, partial(on_message, topic))
 
     def look(self) -> None:
         graph = self._graph()
         for topic in [t for t in self._probes if t in self._encodings or t not in graph]:
-            self._node.destroy_subscription(self._probes.pop(topic))
+            self._probes.pop(topic).close()
         self._encodings = {t: encoding for t, encoding in self._encodings.items() if t in graph}
         wanted = self._resolved(graph)
         offered = self._offered(graph, wanted)
@@ -80,6 +80,10 @@ class CameraTopics:
             self._chosen = chosen
             self._node.get_logger().info(f"reading {', '.join(types)}")
             self._on_change(sensor, types)
+
+    def _close(self) -> None:
+        for scope in (self._subscriptions, *self._probes.values()):
+            scope.close()
 
     def _tick(self) -> None:
         """Twice a second is enough, once there is a camera."""
@@ -152,18 +156,15 @@ class CameraTopics:
                 self._encodings[topic] = encoding_of(cdr.deserialize(data, graph[topic]))
 
         if topic not in self._encodings and topic not in self._probes:
-            self._probes[topic] = self._listen(topic, graph[topic], 1, learn)
+            self._probes[topic] = Scope(self._node)
+            self._listen(self._probes[topic], topic, graph[topic], 1, learn)
         return self._encodings.get(topic, "")
 
-    def _listen(self, topic: str, kind: str, depth: int, receive: Callable[[bytes], None]) -> Any:
-        return self._node.create_subscription(
-            getattr(msg, kind.rpartition("/")[2]),
-            topic,
-            receive,
-            QoSProfile(depth=depth, **self._policies(topic, kind)),
-            event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
-            raw=True,
-        )
+    def _listen(
+        self, scope: Scope, topic: str, kind: str, depth: int, receive: Callable[[bytes], None]
+    ) -> None:
+        qos = QoSProfile(depth=depth, **self._policies(topic, kind))
+        scope.subscribe(getattr(msg, kind.rpartition("/")[2]), topic, receive, qos, raw=True)
 
     def _policies(self, topic: str, kind: str) -> dict[str, Any]:
         """The best QoS that every publisher of `topic` offers."""

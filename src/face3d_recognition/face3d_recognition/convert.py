@@ -15,6 +15,7 @@ from face3d.face import Face
 from face3d.frame import Array
 from face3d.registration.mean_face import SELLION
 from face3d_msgs import msg
+from face3d_recognition.target_frame import Viewpoint
 
 # Tracks count from 1 in every process, but TF frames and REP 155 ids are shared by all.
 _PROCESS = "".join(secrets.choice(string.ascii_lowercase) for _ in range(5))
@@ -29,7 +30,7 @@ def face_id(face: Face) -> str:
     return f"{_PROCESS}{face.track}"
 
 
-def face_message(face: Face) -> Any:
+def face_message(face: Face, viewpoint: Viewpoint) -> Any:
     return msg.Face(
         track=int(face.track),
         id=face_id(face),
@@ -41,8 +42,12 @@ def face_message(face: Face) -> Any:
         threshold=float(face.threshold),
         reason=face.reason,
         box=[int(side) for side in face.box],
-        pose=Pose(position=Point(**xyz(face.position)), orientation=_quaternion(face.pose)),
+        pose=pose_message(viewpoint.pose @ face.pose),
     )
+
+
+def pose_message(pose: Array) -> Any:
+    return Pose(position=Point(**xyz(pose[:3, 3])), orientation=_quaternion(pose))
 
 
 def face_transform(face: Face, header: Any) -> Any:

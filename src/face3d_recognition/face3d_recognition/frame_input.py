@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from builtin_interfaces.msg import Time
-from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
@@ -19,12 +18,12 @@ from face3d.io.ros.codec import Decoder, Repeated
 from face3d.io.ros.pairing import SILENCE, Capture, Pairer
 from face3d.io.ros.topics import TF, roles
 from face3d.io.ros.transforms import StaticTransforms
-from face3d_common.node import Face3dNode
+from face3d_common.messages import STATIC_TF
+from face3d_common.scope import Scope
 from face3d_recognition.camera_topics import CameraTopics
 from face3d_recognition.mailbox import Mailbox
 
 _QUEUE = 4  # messages a topic, so that the parts of a frame can still be paired after a stall
-_STATIC = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +36,8 @@ class Arrival:
 class FrameInput:
     """Pairs messages on the node's thread, and decodes only the newest, on the caller's."""
 
-    def __init__(self, node: Face3dNode, sensor: SensorSettings) -> None:
+    def __init__(self, scope: Scope, sensor: SensorSettings) -> None:
+        self._sensor = sensor
         self.refused = 0
         self._unstamped = False
         self._refusal = (-SILENCE, "")
@@ -45,8 +45,11 @@ class FrameInput:
         self._pairer: Pairer | None = None
         self._left_out = (-SILENCE, "")
         self._links = StaticTransforms()
-        node.create_subscription(TFMessage, "/tf_static", self._link, _STATIC, raw=True)
-        self._topics = CameraTopics(node, sensor, self._subscribe)
+        scope.subscribe(TFMessage, "/tf_static", self._link, STATIC_TF, raw=True)
+
+    def activate(self, scope: Scope) -> None:
+        scope.cleanup.callback(self._forget)
+        self._topics = CameraTopics(scope, self._sensor, self._subscribe)
         self._topics.look()  # discovery has had the whole warm-up
 
     @property
@@ -86,6 +89,11 @@ class FrameInput:
     def refuse(self, cause: str) -> None:
         self.refused += 1
         self._refusal = (time.monotonic(), cause)
+
+    def _forget(self) -> None:
+        """A frame from before a pause is no news after it."""
+        self._pairer = None
+        self._newest.take(0.0)
 
     def _link(self, data: bytes) -> None:
         with suppress(Face3dError):

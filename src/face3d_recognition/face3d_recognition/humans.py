@@ -15,7 +15,7 @@ from face3d.gallery.names import name_key
 from face3d.pipeline.presence import believed
 from face3d.views.annotated import picture_of
 from face3d_common.messages import picture
-from face3d_common.node import Face3dNode
+from face3d_common.scope import Scope
 from face3d_recognition.convert import face_id
 
 _CROP = 128  # pixels a side
@@ -28,16 +28,17 @@ def person_id(name: str) -> str:
 
 @dataclass
 class _Tracked:
+    scope: Scope
     roi: Any
     cropped: Any
     person: str | None = None
 
 
 class Humans:
-    def __init__(self, node: Face3dNode, unverified: bool) -> None:
-        self._node, self._unverified = node, unverified
-        self._ids = node.publisher(IdsList, "/humans/faces/tracked", 1)
-        self._matches = node.publisher(IdsMatch, "/humans/candidate_matches")
+    def __init__(self, scope: Scope, unverified: bool) -> None:
+        self._node, self._unverified = scope.node, unverified
+        self._ids = scope.publisher(IdsList, "/humans/faces/tracked", 1)
+        self._matches = scope.publisher(IdsMatch, "/humans/candidate_matches")
         self._tracked: dict[str, _Tracked] = {}
 
     def publish(self, header: Any, frame: Frame | None, faces: Sequence[Face]) -> None:
@@ -48,14 +49,14 @@ class Humans:
         }
         for gone in self._tracked.keys() - real.keys():
             self._link(gone, None, 0.0)
-            tracked = self._tracked.pop(gone)
-            self._node.destroy_publisher(tracked.roi)
-            self._node.destroy_publisher(tracked.cropped)
+            self._tracked.pop(gone).scope.close()
         for key, face in real.items():
             if key not in self._tracked:
+                scope = Scope(self._node)
                 self._tracked[key] = _Tracked(
-                    self._node.publisher(NormalizedRegionOfInterest2D, f"/humans/faces/{key}/roi"),
-                    self._node.publisher(Image, f"/humans/faces/{key}/cropped", 1),
+                    scope,
+                    scope.publisher(NormalizedRegionOfInterest2D, f"/humans/faces/{key}/roi"),
+                    scope.publisher(Image, f"/humans/faces/{key}/cropped", 1),
                 )
             self._link(key, face.name and person_id(face.name), face.confidence)
             if frame is not None:

@@ -12,7 +12,9 @@ from face3d.errors import Face3dError
 from face3d.frame import Frame
 from face3d.gallery.names import clean_name
 from face3d.pipeline import Pipeline
+from face3d_common.scope import Scope
 from face3d_recognition.mailbox import Mailbox
+from face3d_recognition.settings import RecognizerSettings
 
 LONGEST = 300.0  # seconds
 _BACKLOG = 8  # frames; more would make the hints lag
@@ -22,18 +24,20 @@ _NO_FRAMES = "no frames come from the camera: see /diagnostics"
 
 
 class LiveEnrolment:
-    def __init__(
-        self, pipeline: Pipeline, stills: bool, refusal: str | None, stopping: threading.Event
-    ) -> None:
-        """With a `refusal`, that is the answer to every request."""
-        self._pipeline, self._stills, self._refusal = pipeline, stills, refusal
-        self._stopping = stopping
+    def __init__(self, pipeline: Pipeline, settings: RecognizerSettings) -> None:
+        self._pipeline, self._stills = pipeline, settings.stills
+        self._refusal = _why_not(pipeline, settings)
+        self._paused = threading.Event()
+        self._paused.set()
         self._busy = threading.Lock()
         self._frames: Mailbox[Frame] | None = None
 
     @property
     def active(self) -> bool:
         return self._frames is not None
+
+    def activate(self, scope: Scope) -> None:
+        self._paused = scope.stopping
 
     def offer(self, frame: Frame) -> None:
         if (frames := self._frames) is not None:
@@ -97,8 +101,16 @@ class LiveEnrolment:
             self._busy.release()
 
     def _until(self, frames: Mailbox[Frame], seconds: float) -> Iterator[Frame | None]:
-        deadline = time.monotonic() + seconds
+        deadline, paused = time.monotonic() + seconds, self._paused
         while time.monotonic() < deadline:
-            if self._stopping.is_set():
-                raise Face3dError("the recogniser is stopping")
+            if paused.is_set():
+                raise Face3dError("the recogniser is not active")
             yield frames.take()
+
+
+def _why_not(pipeline: Pipeline, settings: RecognizerSettings) -> str | None:
+    if settings.read_only:
+        return "this recogniser's gallery is read-only"
+    if pipeline.config.sensor.input == "color" and not settings.unverified:
+        return "a colour camera cannot tell a face from a picture; unverified:=true allows it"
+    return None

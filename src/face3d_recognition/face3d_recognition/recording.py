@@ -12,6 +12,7 @@ from face3d.config.settings import Settings
 TOPICS = {
     "face3d/results": ("face3d_msgs/msg/RecognitionResult", False),
     "face3d/events": ("face3d_msgs/msg/PersonEvent", False),
+    "face3d/hints": ("face3d_msgs/msg/Hint", False),
     "face3d/settings": ("std_msgs/msg/String", True),
     "/tf": ("tf2_msgs/msg/TFMessage", False),
     "/tf_static": ("tf2_msgs/msg/TFMessage", True),

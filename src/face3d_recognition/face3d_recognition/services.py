@@ -1,24 +1,21 @@
 """The recogniser's services and its action. Their work runs beside the frame loop."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 
 from face3d.errors import Face3dError
-from face3d.gallery.store import Gallery
 from face3d_common.node import Face3dNode
 from face3d_msgs.action import GuidedEnroll
 from face3d_msgs.srv import Enroll, ListPeople, RemovePerson
-from face3d_recognition.live_enrolment import LiveEnrolment
+from face3d_recognition.recognition import Recognition
 
 
 class Services:
-    def __init__(self, node: Face3dNode, gallery: Gallery, enrolment: LiveEnrolment) -> None:
-        self._node, self._gallery, self._enrolment = node, gallery, enrolment
-        self._pool = node.cleanup.enter_context(ThreadPoolExecutor(3))
+    def __init__(self, node: Face3dNode, loaded: Callable[[], Recognition]) -> None:
+        self._node, self._loaded = node, loaded
         group = ReentrantCallbackGroup()
         for kind, name, callback in (
             (Enroll, "face3d/enroll", self._enroll),
@@ -36,18 +33,22 @@ class Services:
         )
 
     async def _enroll(self, request: Any, response: Any) -> Any:
-        def work() -> None:
-            response.samples, response.message = self._enrolment.watch(
+        def work(loaded: Recognition) -> None:
+            response.samples, response.message = loaded.enrolment.watch(
                 request.name, request.duration, request.replace, request.force
             )
 
         return await self._answer(work, response)
 
     async def _remove(self, request: Any, response: Any) -> Any:
-        return await self._answer(lambda: self._gallery.remove(request.name), response)
+        return await self._answer(
+            lambda loaded: loaded.pipeline.gallery.remove(request.name), response
+        )
 
     async def _list(self, _: Any, response: Any) -> Any:
-        return await self._answer(lambda: response.names.extend(self._gallery.names()), response)
+        return await self._answer(
+            lambda loaded: response.names.extend(loaded.pipeline.gallery.names()), response
+        )
 
     async def _guide(self, handle: Any) -> Any:
         goal, result = handle.request, GuidedEnroll.Result()
@@ -55,8 +56,8 @@ class Services:
         def tell(hint: str, progress: float) -> None:
             handle.publish_feedback(GuidedEnroll.Feedback(hint=str(hint), progress=float(progress)))
 
-        def work() -> None:
-            result.samples, result.message = self._enrolment.guide(
+        def work(loaded: Recognition) -> None:
+            result.samples, result.message = loaded.enrolment.guide(
                 goal.name,
                 goal.timeout,
                 goal.replace,
@@ -74,9 +75,10 @@ class Services:
             handle.abort()
         return result
 
-    async def _answer(self, work: Callable[[], object], response: Any) -> Any:
+    async def _answer(self, work: Callable[[Recognition], object], response: Any) -> Any:
         try:
-            await self._node.off_thread(self._pool, work)
+            loaded = self._loaded()
+            await self._node.off_thread(loaded.pool, lambda: work(loaded))
             response.success = True
         except Face3dError as error:
             response.message = str(error)

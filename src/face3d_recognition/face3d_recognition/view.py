@@ -1,17 +1,19 @@
-"""The topics for RViz: made on their own thread, only for subscribers, and small enough for Wi-Fi.
+"""The topics for viewers: made on threads of their own, only for subscribers, and small for Wi-Fi.
 
 They are in a frame of their own, upright at the camera, so one layout fits every camera and mount.
 """
 
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from threading import Event
 from typing import Any
 
 import cv2
 import numpy as np
 from geometry_msgs.msg import Point
 from rclpy.duration import Duration
-from sensor_msgs.msg import Image, PointCloud2
+from sensor_msgs.msg import CompressedImage, Image, PointCloud2
 from std_msgs.msg import ColorRGBA, Header
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import Marker, MarkerArray
@@ -25,40 +27,58 @@ from face3d.views.annotated import STATUS_COLOURS, annotated, caption
 from face3d.views.registered import nearest_sample, registered
 from face3d.views.scene import scene
 from face3d_common.messages import LATCHED, build, picture
-from face3d_common.node import Face3dNode
+from face3d_common.scope import Scope
 from face3d_recognition import convert
 from face3d_recognition.frame_input import Arrival
 from face3d_recognition.mailbox import Mailbox
+from face3d_recognition.settings import RecognizerSettings
 
 # From the upright optical frame to x forward, y left, z up.
 _TO_VIEW = make_pose(np.array([[0.0, 0, 1], [-1, 0, 0], [0, -1, 0]]), np.zeros(3))
-_PICTURE_SIDE = 320  # pixels
+_PICTURE_SIDE, _JPEG_SIDE = 320, 480  # pixels
 _LABEL_ABOVE, _CLOUDS_BESIDE = (0.0, 0.0, 0.18), (0.0, -0.25, 0.0)  # metres from the nose
 _NO_CLOUD = np.zeros((0, 3))
+_Seen = tuple[Arrival, Sequence[Face]]
 
 
 class View:
-    def __init__(self, node: Face3dNode, gallery: Gallery, rate: float) -> None:
-        self._node, self._gallery, self._period = node, gallery, 1 / rate
-        self._scene = node.publisher(PointCloud2, "face3d/scene", 1)
-        self._probe = node.publisher(PointCloud2, "face3d/registered/probe", 1)
-        self._stored = node.publisher(PointCloud2, "face3d/registered/gallery", 1)
-        self._markers = node.publisher(MarkerArray, "face3d/markers", 1)
-        self._picture = node.publisher(Image, "face3d/annotated", 1)
-        self._static = node.publisher(TFMessage, "/tf_static", LATCHED)
-        self._frame_id = node.frame_name("face3d_view")
+    def __init__(
+        self, scope: Scope, gallery: Gallery, in_force: Callable[[], RecognizerSettings]
+    ) -> None:
+        self._node, self._gallery, self._in_force = scope.node, gallery, in_force
+        self._scene = scope.publisher(PointCloud2, "face3d/scene", 1)
+        self._probe = scope.publisher(PointCloud2, "face3d/registered/probe", 1)
+        self._stored = scope.publisher(PointCloud2, "face3d/registered/gallery", 1)
+        self._markers = scope.publisher(MarkerArray, "face3d/markers", 1)
+        self._picture = scope.publisher(Image, "face3d/annotated", 1)
+        self._jpeg = scope.publisher(CompressedImage, "face3d/annotated/compressed", 1)
+        self._static = scope.publisher(TFMessage, "/tf_static", LATCHED)
+        self._frame_id = scope.node.frame_name("face3d_view")
         self._anchored: str | None = None
-        self._newest = Mailbox[tuple[Arrival, Sequence[Face]]]()
-        node.start_thread(self._run)
+
+    def activate(self, scope: Scope) -> None:
+        self._for_rviz, self._for_jpeg = Mailbox[_Seen](), Mailbox[_Seen]()
+        for newest, rate, show in (
+            (self._for_rviz, lambda: self._in_force().view_rate, self._show),
+            (self._for_jpeg, lambda: self._in_force().picture_rate, self._show_jpeg),
+        ):
+            scope.start_thread(partial(self._run, newest, rate, show, scope.stopping))
 
     def offer(self, arrival: Arrival, faces: Sequence[Face]) -> None:
-        self._newest.put((arrival, faces))
+        self._for_rviz.put((arrival, faces))
+        self._for_jpeg.put((arrival, faces))
 
-    def _run(self) -> None:
-        while not self._node.stopping.wait(self._period):
-            if newest := self._newest.take(0.0):
+    def _run(
+        self,
+        newest: Mailbox[_Seen],
+        rate: Callable[[], float],
+        show: Callable[[Arrival, Sequence[Face]], None],
+        stopping: Event,
+    ) -> None:
+        while not stopping.wait(1 / rate()):
+            if seen := newest.take(0.0):
                 try:
-                    self._show(*newest)
+                    show(*seen)
                 except Exception:  # noqa: BLE001
                     # A picture is not worth the recogniser.
                     log = self._node.get_logger()
@@ -75,14 +95,17 @@ class View:
             clear = Marker(header=header, action=Marker.DELETEALL)
             self._markers.publish(MarkerArray(markers=[clear, *labels]))
         if self._picture.get_subscription_count():
-            image = annotated(frame, faces)
-            scale = _PICTURE_SIDE / max(image.shape)
-            small = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-            self._picture.publish(picture(small, header))
+            self._picture.publish(picture(_annotated(arrival, faces, _PICTURE_SIDE), header))
         if self._probe.get_subscription_count() or self._stored.get_subscription_count():
             probe, stored = self._registered(faces) or [(_NO_CLOUD, _NO_CLOUD)] * 2
             self._probe.publish(_cloud(*probe, header))
             self._stored.publish(_cloud(*stored, header))
+
+    def _show_jpeg(self, arrival: Arrival, faces: Sequence[Face]) -> None:
+        if self._jpeg.get_subscription_count():
+            _, data = cv2.imencode(".jpg", _annotated(arrival, faces, _JPEG_SIDE))
+            fields = {"format": "bgr8; jpeg compressed bgr8", "data": data.tobytes()}
+            self._jpeg.publish(build(CompressedImage, fields, arrival.header))
 
     def _anchor(self, arrival: Arrival) -> None:
         parent = arrival.header.frame_id or self._node.frame_name("tof_optical_frame")
@@ -102,7 +125,7 @@ class View:
             type=Marker.TEXT_VIEW_FACING,
             text=caption(face),
             color=ColorRGBA(r=red, g=green, b=blue, a=1.0),
-            lifetime=Duration(seconds=1 + 2 * self._period).to_msg(),
+            lifetime=Duration(seconds=1 + 2 / self._in_force().view_rate).to_msg(),
         )
         nose = (_TO_VIEW @ face.sample.pose)[:3, 3]
         label.pose.position, label.scale.z = Point(**convert.xyz(nose + _LABEL_ABOVE)), 0.06
@@ -120,6 +143,12 @@ class View:
             (transform(pose, view.probe), view.probe_colours),
             (transform(pose, view.gallery), view.gallery_colours),
         ]
+
+
+def _annotated(arrival: Arrival, faces: Sequence[Face], side: int) -> Array:
+    image = annotated(arrival.frame, faces)
+    scale = side / max(image.shape)
+    return np.asarray(cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA))
 
 
 def _cloud(points: Array, colours: Array, header: Any) -> Any:

@@ -15,7 +15,8 @@ def times(monkeypatch, stamps, rate=1.0, loop=False, until=100.0):
 
     monkeypatch.setattr(playback, "time", SimpleNamespace(monotonic=lambda: clock.now))
     frames = [SimpleNamespace(stamp=stamp) for stamp in stamps]
-    return [clock.now - 50 for _ in playback.play(frames, rate, loop, SimpleNamespace(wait=wait))]
+    played = playback.Playback(frames, loop).play(rate, SimpleNamespace(wait=wait))
+    return [clock.now - 50 for _ in played]
 
 
 def test_irregular_gaps_are_kept_and_scaled(monkeypatch):

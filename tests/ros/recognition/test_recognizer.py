@@ -4,8 +4,8 @@ import signal
 
 import numpy as np
 import pytest
-from rcl_interfaces.srv import DescribeParameters, GetParameters, ListParameters, SetParameters
-from rclpy.parameter import Parameter, parameter_value_to_python
+from rcl_interfaces.srv import DescribeParameters, GetParameters, ListParameters
+from rclpy.parameter import parameter_value_to_python
 from scipy.spatial.transform import Rotation
 from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
@@ -156,9 +156,14 @@ def test_parameters_are_described_and_overrule_the_config_file(ros, tmp_path):
     ours = sorted(listed - {"use_sim_time", "start_type_description_service"})
     described = ros.call(DescribeParameters, "recognizer/describe_parameters", names=ours)
     assert [about.name for about in described.descriptors if not about.description] == []
-    change = [Parameter("decision.threshold", value=1.0).to_parameter_msg()]
-    answer = ros.call(SetParameters, "recognizer/set_parameters", parameters=change)
-    assert not answer.results[0].successful
+
+    assert "read-only" in ros.set("recognizer", "method", "colored_icp")
+    assert "range" in ros.set("recognizer", "decision.margin", -1.0)
+    assert "type" in ros.set("recognizer", "decision.margin", "wide")
+    assert ros.set("recognizer", "decision.margin", float("nan"))
+    assert ros.set("recognizer", "decision.threshold", 4) is None  # as `ros2 param set` sends it
+    ros.wait(lambda: len(in_force) == 2, "the new settings")
+    assert "threshold: 4.0\n  margin: 7.0" in in_force[1].data
 
 
 def test_a_bad_method_and_a_damaged_gallery_are_refused_by_name(ros, tmp_path):

@@ -13,6 +13,7 @@ from face3d.frame import Camera, Frame
 from face3d.io.optics.lens import Lens
 from face3d.io.optics.upright import frame_from_images
 from face3d_driver.cameras.camera import CameraSettings, import_sdk
+from face3d_driver.pace import Pace
 
 logger = logging.getLogger("face3d.arducam")
 _RANGE_MM = {"near": 2000, "far": 4000}
@@ -39,7 +40,7 @@ class Arducam:
         self._sensor = SensorSettings(unit="mm", radial=small)
         if not small:
             self._set(sdk.Control.FRAME_RATE, settings.frame_rate)
-        self._period, self._due = 1 / settings.frame_rate, 0.0
+        self._pace = Pace(settings.frame_rate)
 
     def read(self, timeout: float) -> Frame | None:
         """It may take a frame's period longer, since it skips those that come too soon."""
@@ -47,7 +48,7 @@ class Arducam:
             try:
                 if not isinstance(raw, self._sdk.DepthData):
                     return None
-                if self._is_due():
+                if self._pace.admits(time.monotonic()):
                     return self._frame(raw)
             finally:
                 self._camera.releaseFrame(raw)
@@ -56,13 +57,6 @@ class Arducam:
     def close(self) -> None:
         self._camera.stop()
         self._camera.close()
-
-    def _is_due(self) -> bool:
-        now = time.monotonic()
-        if now < self._due - self._period / 2:
-            return False
-        self._due = max(self._due + self._period, now + self._period * 0.6)
-        return True
 
     def _frame(self, raw: Any) -> Frame:
         """A copy, since the SDK takes its buffers back."""
