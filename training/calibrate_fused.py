@@ -29,14 +29,17 @@ from training.real_faces import is_held_out, trials
 
 def measure_all(embedder: Embedder) -> list[Measured]:
     sign, everything = Signer(embedder), trials()
-    own = kept(f"fused_{embedder.key}", lambda: [measure(trial, sign) for trial in everything])
+    own = kept(
+        f"fused_{embedder.key}_{sign.width}", lambda: [measure(trial, sign) for trial in everything]
+    )
     return own + without_a_network(everything)
 
 
 def rendered_faces(embedder: Embedder) -> Array:
     """The raw signatures of simulated people, in infrared and in colour."""
     sign, looks = Signer(embedder), kept("rendered", rendered_looks)
-    return kept(f"rendered_{embedder.key}", lambda: np.array([sign([look]) for look in looks]))
+    name = f"rendered_{embedder.key}_{sign.width}"
+    return kept(name, lambda: np.array([sign([look]) for look in looks]))
 
 
 def fit(embedder: Embedder, sets: Sequence[Measured], wanted: Wanted) -> ScoreTable:

@@ -19,7 +19,7 @@ from face3d.matching.thesis_score import FILE, Terms, table_for
 from face3d.methods.icp_and_svm.registration_method import Look, RegistrationMethod, closest
 from face3d.methods.registry import make_finder, make_matcher
 from face3d.photos.landmarks import face_of
-from face3d.photos.sample import probe_sample
+from face3d.photos.sample import draped, photo_look
 from training import photo_faces
 from training.faces import Faces, real, stills, walk_ups
 from training.scoring import Case, calibrate
@@ -54,7 +54,7 @@ def redrawn(faces: Faces) -> Faces:
     """With each sample's intensity made anew from its colour."""
 
     def anew(samples: list[Sample]) -> list[Sample]:
-        return [probe_sample(face_of(sample)) for sample in samples]
+        return [draped(photo_look(face_of(sample))) for sample in samples]
 
     probes = [(person, anew(looks)) for person, looks in faces.probes]
     return Faces(faces.name, [*map(anew, faces.enrolled)], probes)

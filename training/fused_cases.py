@@ -78,7 +78,8 @@ def without_a_network(trials: Sequence[Trial]) -> list[Measured]:
         Trial(f"{t.name} (depth only)", _unlit(t.enrolled), _unlit(t.probes)) for t in measured
     ]
     lit = [replace(each, name=f"{each.name} (no network)") for each in measured]
-    return kept("fused_registered", lambda: [_registered(each) for each in lit + unlit])
+    name = f"fused_registered_{Signer(None).width}"
+    return kept(name, lambda: [_registered(each) for each in lit + unlit])
 
 
 def cases(table: ScoreTable, sets: Sequence[Measured]) -> Iterator[Case]:

@@ -92,12 +92,13 @@ def fitted(table: ScoreTable, cases: Sequence[Case]) -> ScoreTable:
     gaps = np.abs(strangers.likeness - np.sum(terms * stranger, axis=2))
     spread = _regress(terms, np.log(gaps + 0.5 * np.nanmean(gaps, axis=0)), theirs, _ONLY_AGAINST)
     table = replace(table, stranger=stranger, spread=spread)
-    distances = np.nan_to_num(table.distances(strangers))
+    distances = np.nan_to_num(table.distances(strangers, terms))
     scale = np.sqrt(theirs @ distances**2 / (theirs @ there))
     spread[:, 0] += np.log(scale)
     distances /= scale
     correlation = (distances.T * theirs) @ distances / ((there.T * theirs) @ there + 1e-12)
-    own = _regress(table.terms(owners), table.distances(owners), ours)
+    terms = table.terms(owners)
+    own = _regress(terms, table.distances(owners, terms), ours)
     table = replace(table, own=own, correlation=correlation)
 
     return _cautious(table, cases)

@@ -11,7 +11,7 @@ from face3d.errors import Face3dError
 from face3d.frame import Frame
 from face3d.io.formats.photos import guessed_camera, read_photo
 from face3d.photos.perspective import shrunk_by
-from tests.people import new_pipeline
+from tests.people import enrol, new_pipeline
 
 VIEWS = ("front", "left_3quarter", "left_profile", "right_3quarter", "right_profile")
 
@@ -77,3 +77,12 @@ def test_of_many_photos_every_view_stays(photo, monkeypatch):
     frames = [photo(4, view) for view in (*VIEWS[:3], *["front"] * 5)]
     labels = [face.frame.label for face in one_persons_faces(frames, Config())]
     assert (len(labels), set(labels)) == (4, set(VIEWS[:3]))
+
+
+def test_a_face_in_a_photo_has_no_depth_until_it_is_stored(photo):
+    pipeline = new_pipeline()
+    (face,) = pipeline.process_still(photo(0, "front"))
+    assert not face.sample.frame.depth.any() and face.sample.frame.intensity is None
+    enrol(pipeline, "a", [photo(0, "front")])
+    (stored,) = pipeline.gallery.samples("a").values()
+    assert stored.frame.depth.any()

@@ -97,7 +97,7 @@ class Sample:
     `pose` (4x4 float64) takes face coordinates to the frame's. Their origin is the mean face's
     nose tip, with x to the person's left, y up and z out of the face.
 
-    In a sample of a photo, depth and intensity are what a fitted model of the face makes of it.
+    A colour frame's sample has no depth. A stored photo has a model's: see `photos.sample`.
     """
 
     frame: Frame
@@ -121,3 +121,17 @@ class Sample:
 def by_kind(samples: Sequence[Sample]) -> tuple[list[Sample], list[Sample]]:
     """The measured samples, and the photos."""
     return [s for s in samples if not s.is_photo], [s for s in samples if s.is_photo]
+
+
+def frontmost(samples: Sequence[Sample]) -> Sample:
+    return max(samples, key=lambda sample: sample.view[2])
+
+
+def most_varied(views: Array, most: int) -> list[int]:
+    """Places in `views`: the frontmost, then each time the one that is least like those before."""
+    chosen = [int(views[:, 2].argmax())]
+    while len(chosen) < min(len(views), most):
+        likeness = (views @ views[chosen].T).max(axis=1)
+        likeness[chosen] = np.inf
+        chosen.append(int(likeness.argmin()))
+    return chosen

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from face3d.enrolment.identity import judging, same_person
 from face3d.errors import Face3dError
 from face3d.frame import Frame, Sample
 from face3d.methods.fused.matcher import Fused
+from face3d.photos.sample import draped, photo_look
 from face3d.photos.shapes import PhotoFace
 from face3d.tracking.in_colour import find_faces
 
@@ -63,6 +64,15 @@ class Album:
         self.count -= len(self._faces) - len(kept)
         self._faces = {sample: self._faces[sample] for sample in kept}
         return list(self._faces.values())
+
+
+def photo_samples(faces: Sequence[PhotoFace]) -> list[Sample]:
+    """With a model's depth. One photo tells hardly more of a face's shape than the mean does."""
+    if len(faces) == 1:
+        return [draped(photo_look(faces[0]))]
+    from face3d.reconstruction.fit import reconstruct  # slow to import
+
+    return reconstruct(faces).samples
 
 
 def one_persons_faces(frames: Iterable[Frame], config: Config) -> list[PhotoFace]:

@@ -4,7 +4,7 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
-from face3d.enrolment.album import Album
+from face3d.enrolment.album import Album, photo_samples
 from face3d.enrolment.hints import Hint, main_obstacle, obstacle
 from face3d.enrolment.identity import Judge, one_person, same_person, store, turned_away
 from face3d.errors import Face3dError
@@ -72,9 +72,7 @@ class Enrolment:
         measured = self._album is None or self._frames or self._obstacles
         samples = self._measured(judge) if measured else []
         if self._album is not None:
-            from face3d.reconstruction.fit import reconstruct
-
-            samples += reconstruct(self._album.faces(judge.method)).samples
+            samples += photo_samples(self._album.faces(judge.method))
         if min(map(turned_away, samples)) > _FURTHEST_FRONT:
             raise Face3dError(f"the face was never seen from the front: {Hint.LOOK_AHEAD}")
         self.notes = _stored(self._pipeline, judge, name, samples, replace, force)

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from datetime import datetime
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from face3d.frame import Sample, by_kind
 from face3d.gallery.names import clean_name
 from face3d.gallery.store import GalleryChanged
 from face3d.geometry.rigid import view_angles
+from face3d.matching.people import describe_added
 from face3d.matching.pictured import BESIDE, clearest, storable
 from face3d.matching.quality import poorness
 from face3d.methods.fused.matcher import Fused
@@ -33,6 +35,7 @@ class Judge:
             pipeline = Pipeline(pipeline.gallery, judging(pipeline.config))
         assert isinstance(pipeline.matcher, Fused)
         self.pipeline, self.method = pipeline, pipeline.matcher
+        self.threshold = pipeline.config.decision.threshold
 
     def fits(self, samples: Sequence[Sample], name: str | None = None) -> list[Candidate]:
         """Who these samples from one kind of camera may be; or how well they fit `name`."""
@@ -42,7 +45,7 @@ class Judge:
         )
 
     def agrees(self, samples: Sequence[Sample], name: str) -> bool:
-        return any(fit.score >= _AGREES for fit in self.fits(samples, name))
+        return any(fit.score >= self.threshold for fit in self.fits(samples, name))
 
 
 def judging(config: Config) -> Config:
@@ -51,7 +54,14 @@ def judging(config: Config) -> Config:
 
 
 def store(
-    judge: Judge, name: str, samples: Sequence[Sample], replace: bool, force: bool
+    judge: Judge,
+    name: str,
+    samples: Sequence[Sample],
+    replace: bool,
+    force: bool,
+    spoken: str | None = None,
+    expires: datetime | None = None,
+    person_id: str | None = None,
 ) -> list[str]:
     """Add one person's samples, unless they are not `name`'s face or it has another name.
 
@@ -61,11 +71,13 @@ def store(
     kinds = [kind for kind in by_kind(samples) if kind]
     # A picture that was taken beside the depth needs no proof that it shows the same face.
     apart = len(kinds) > 1 and not any(photo.frame.label.endswith(BESIDE) for photo in kinds[1])
-    if apart and judge.method.agreement(kinds[0], kinds[1:])[0] < _AGREES:
+    if apart and judge.method.agreement(kinds[0], kinds[1:])[0] < judge.threshold:
         raise Face3dError("the photos and the depth frames may not show the same person")
+    kept = storable(samples)
     for _ in range(_TRIES):
         revision, known = gallery.revision, gallery.resolve(name)
-        differs = known is not None and not any(judge.agrees(kind, known) for kind in kinds)
+        agreed = (judge.agrees(kind, known) for kind in kinds if known is not None)
+        differs = known is not None and not (all(agreed) if apart else any(agreed))
         if differs and not (replace or force):
             raise Face3dError(
                 f"this face does not agree with the one enrolled as {known}; use another name, "
@@ -74,9 +86,10 @@ def store(
         for kind in () if force else kinds:
             _refuse_another_name(judge, kind, known)
         try:
-            gallery.add(name, storable(samples), replace, expect_revision=revision)
+            ids = gallery.add(name, kept, replace, revision, spoken, expires, person_id)
         except GalleryChanged:
             continue
+        describe_added(gallery, judge.method, name, kept, ids)
         if differs and replace:
             return [f"the face that {known} had before was a different one, and is now erased"]
         return [f"this face is unlike {known}'s so far, and is kept as another look"] * differs

@@ -1,7 +1,8 @@
 """The gallery as a method sees it: a descriptor for everyone, and templates on demand."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from copy import copy
 from functools import cache, lru_cache
 
@@ -11,14 +12,17 @@ from face3d.face import Candidate, Template
 from face3d.files import checksum
 from face3d.frame import Array, Sample, by_kind
 from face3d.gallery.store import Gallery
+from face3d.matching.chip import pixels_of
 from face3d.matching.matcher import Matcher
 from face3d.matching.quality import flaw_of, poorness
 from face3d.models import weights
+from face3d.photos.sample import draped
 
 logger = logging.getLogger(__name__)
 
 _KEPT_TEMPLATES, _KEPT_SAMPLES = 128, 64  # in memory; the rest wait in the gallery
 _MANY = 100  # templates to make, which take ten seconds or more
+Described = tuple[Template, list[int]]  # and the gallery ids of the samples that it was made from
 
 
 class PersonGone(Exception):
@@ -28,12 +32,20 @@ class PersonGone(Exception):
 class People:
     """Who was enrolled at one moment. It never changes: `refreshed` gives its successor."""
 
-    def __init__(self, gallery: Gallery, matcher: Matcher, before: "People | None" = None) -> None:
+    def __init__(
+        self,
+        gallery: Gallery,
+        matcher: Matcher,
+        before: "People | None" = None,
+        held: Mapping[int, Described] | None = None,
+    ) -> None:
+        """What is `held` under a person's stamp goes before the gallery's cache."""
         self._gallery, self._matcher = gallery, matcher
         self.revision = gallery.revision  # read first, so that a change meanwhile is noticed later
-        self.stamps = gallery.stamps()
-        self._load: Callable[[str], tuple[Template, list[int]]] = lru_cache(_KEPT_TEMPLATES)(
-            lambda name: _load(gallery, matcher, name)
+        self.stamps = stamps = gallery.stamps()
+        self._held = held = held or {}
+        self._load: Callable[[str], Described] = lru_cache(_KEPT_TEMPLATES)(
+            lambda name: held.get(stamps[name]) or describe(gallery, matcher, name)
         )
         self.sample: Callable[[str, int], Sample] = lru_cache(_KEPT_SAMPLES)(
             lambda name, sample_id: _load_sample(gallery, name, sample_id)
@@ -41,19 +53,19 @@ class People:
         rows = (
             gallery.descriptors(template_key(matcher))
             if before is None
-            else before._unchanged(self.stamps)
+            else before._unchanged(stamps)
         )
-        if len(missing := self.stamps.keys() - rows.keys()) >= _MANY:
-            logger.warning(
-                "describing %d people for this method, which takes a while", len(missing)
-            )
-        for name in missing:
-            try:
-                rows[name] = self.template(name)["descriptor"]
-            except PersonGone:
-                continue
-        self.names = [name for name in self.stamps if name in rows]
-        width = self.template(self.names[0])["descriptor"].shape[-1] if self.names else 0
+        if (missing := sum(n not in rows and s not in held for n, s in stamps.items())) >= _MANY:
+            logger.warning("describing %d people for this method, which takes a while", missing)
+        self.names: list[str] = []
+        width = 0
+        for name, stamp in stamps.items():
+            with suppress(PersonGone):
+                # The cache keeps descriptors flat, so one whole template has to give their width.
+                if name not in rows or stamp in held or not width:
+                    rows[name] = self.template(name)["descriptor"]
+                    width = rows[name].shape[-1]
+                self.names.append(name)
         own = [rows[name].reshape(-1, width) for name in self.names]
         self.descriptors: Array = np.concatenate([np.zeros((0, width), np.float32), *own])
         self._owners = np.repeat(np.arange(len(own)), [len(each) for each in own]).astype(int)
@@ -65,7 +77,7 @@ class People:
     def refreshed(self) -> "People":
         if self._gallery.revision == self.revision:
             return self
-        return People(self._gallery, self._matcher, self)
+        return People(self._gallery, self._matcher, self, self._held)
 
     def only(self, name: str) -> "People":
         """The same gallery, in which `name` is the only candidate."""
@@ -78,7 +90,9 @@ class People:
         """The people whose descriptors have the largest product with this one, largest first."""
         if not self.names:
             return []
-        distance = -(self.descriptors @ descriptor.astype(np.float32))
+        # Reading a large gallery's descriptors takes the time, so leading zeros are skipped.
+        start = int((descriptor != 0).argmax())
+        distance = -(self.descriptors[:, start:] @ descriptor[start:].astype(np.float32))
         best = np.argpartition(distance, min(count, len(distance)) - 1)[:count]
         owners = self._owners[best[np.argsort(distance[best], kind="stable")]]
         return [self.names[owner] for owner in dict.fromkeys(owners.tolist())]
@@ -112,7 +126,7 @@ def make_template(matcher: Matcher, samples: Sequence[Sample]) -> Template:
     """A gallery may hold poor looks. They would blur a person's good ones and attract strangers."""
     usable = {s for kind in by_kind(samples) for s in [s for s in kind if not flaw_of(s)] or kind}
     used = [place for place, sample in enumerate(samples) if sample in usable]
-    return matcher.template([samples[place] for place in used]) | {
+    return matcher.template([draped(samples[place]) for place in used]) | {
         "used": np.array(used),
         "poorness": np.array([poorness(samples[place]) for place in used]),
     }
@@ -123,17 +137,28 @@ def _quality_key() -> str:
     return f"{checksum(weights.FOLDER / 'quality.onnx'):08x}"
 
 
-def _load(gallery: Gallery, matcher: Matcher, name: str) -> tuple[Template, list[int]]:
+def describe(gallery: Gallery, matcher: Matcher, name: str, draft: bool = False) -> Described:
+    """From the gallery's cache, or else made and cached. A `draft` is made from one sample."""
     ids = gallery.sample_ids(name)
     template = gallery.template(template_key(matcher), name)
-    if template is not None and ids and ids == gallery.sample_ids(name):
-        return template, [ids[place] for place in template["used"]]
-    samples = gallery.samples(name)
-    if not samples:
-        raise PersonGone(name)
-    template, ids = make_template(matcher, list(samples.values())), list(samples)
-    gallery.store_template(template_key(matcher), name, template, ids)
+    if template is None or not ids or ids != gallery.sample_ids(name):
+        if not (samples := gallery.samples(name)):
+            raise PersonGone(name)
+        ids = list(samples)
+        if draft:
+            ids = [max(ids, key=lambda i: (pixels_of(samples[i]) is not None, samples[i].view[2]))]
+        template = make_template(matcher, [samples[i] for i in ids])
+        if len(ids) == len(samples):
+            gallery.store_template(template_key(matcher), name, template, ids)
     return template, [ids[place] for place in template["used"]]
+
+
+def describe_added(
+    gallery: Gallery, matcher: Matcher, name: str, samples: Sequence[Sample], ids: list[int]
+) -> None:
+    """Cache the template of someone who has only these samples, while they are embedded."""
+    if ids == gallery.sample_ids(name):
+        gallery.store_template(template_key(matcher), name, make_template(matcher, samples), ids)
 
 
 def _load_sample(gallery: Gallery, name: str, sample_id: int) -> Sample:

@@ -11,7 +11,7 @@ from face3d.frame import Frame, Picture, Sample
 from face3d.geometry.rigid import difference, transform
 from face3d.matching.quality import UNUSABLE, poorness
 from face3d.photos.landmarks import face_of, follow
-from face3d.photos.sample import probe_sample
+from face3d.photos.sample import draped, photo_look
 from face3d.registration.mean_face import HEAD_CENTRE, head_box
 
 BESIDE = " (colour)"  # ends the label of a stored picture that was taken beside stored depth
@@ -45,13 +45,15 @@ def storable(samples: Iterable[Sample]) -> list[Sample]:
     for sample in samples:
         other = in_picture(sample)
         if other is not None and other.is_photo and poorness(other) <= UNUSABLE:
-            photo = probe_sample(face_of(other))
+            photo = draped(photo_look(face_of(other)))
             photos.append(
                 Sample(replace(photo.frame, label=photo.frame.label + BESIDE), photo.pose)
             )
             if poorness(sample) > UNUSABLE:
                 sample = Sample(replace(sample.frame, intensity=None), sample.pose)
-        measured.append(sample)
+        if sample.frame.picture is not None:
+            sample = Sample(replace(sample.frame, picture=None), sample.pose)
+        measured.append(draped(sample))
     return measured + photos
 
 

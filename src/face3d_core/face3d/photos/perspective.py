@@ -43,7 +43,8 @@ def robust(residuals: Array, scale: Array | float) -> Array:
 
 def shrunk(frame: Frame, pose: Array, finest: float) -> Frame:
     """A colour frame whose pixels cover at least `finest` metres of the face."""
-    return shrunk_by(frame, min(pose[2, 3] / frame.camera.fx / finest, 1.0))
+    zoom = pose[2, 3] / frame.camera.fx / finest
+    return frame if zoom > 1 - 1e-9 else shrunk_by(frame, zoom)
 
 
 def shrunk_by(frame: Frame, zoom: float) -> Frame:

@@ -1,6 +1,7 @@
-"""A photo as a sample: with the depth and the infrared that a ToF camera might have seen."""
+"""A photo as a sample: plain, or with the depth and infrared that a ToF camera might have seen."""
 
 from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 import cv2
 import numpy as np
@@ -21,11 +22,21 @@ _CONTRAST = 0.65  # the power of red reflectance that comes closest to infrared'
 _SKIN_COUNTS, _GLOSS = 1000.0, 0.15
 _MEAN = MEAN_POINTS[::2, ::2].reshape(-1, 3).copy()
 _MEAN_TRIANGLES = grid_triangles(ROWS // 2, COLUMNS // 2)
+_draped: WeakKeyDictionary[Sample, Sample] = WeakKeyDictionary()
 
 
-def probe_sample(face: PhotoFace) -> Sample:
-    """With the mean face's depth, since one photo tells little of a face's own."""
-    return photo_sample(face.frame, face.pose, _MEAN, _MEAN_TRIANGLES)
+def photo_look(face: PhotoFace) -> Sample:
+    """Its colour alone, no finer than matching can use."""
+    return Sample(shrunk(face.frame, face.pose, _FINEST), face.pose)
+
+
+def draped(sample: Sample) -> Sample:
+    """For what needs a surface: colour alone is laid on the mean face. Any other sample is kept."""
+    if not sample.is_photo or sample.frame.intensity is not None:
+        return sample
+    if sample not in _draped:
+        _draped[sample] = photo_sample(sample.frame, sample.pose, _MEAN, _MEAN_TRIANGLES)
+    return _draped[sample]
 
 
 def photo_sample(frame: Frame, pose: Array, vertices: Array, triangles: Array) -> Sample:

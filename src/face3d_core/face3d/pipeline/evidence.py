@@ -13,7 +13,13 @@ from face3d.pipeline.decision import Verdict, decide
 
 _LOOKS = 5  # that one check takes in
 _NEW_SHARE = 0.6  # of a score that comes from the latest check
-_CLEARER = 0.87  # a nameless face is checked again once it has come this much nearer
+_NEAR = 4.0  # a score within this of what a name needs may soon be on the other side of it
+# The longest wait between checks, in periods: for a nameless face, and for one named beyond doubt.
+_LONGEST_NAMELESS, _LONGEST_NAMED = 2, 4
+# A nameless face is checked again once it has come near enough to gain the score that it lacks, at
+# so much for each log of its pixels' size, but within these shares of its distance.
+_GAIN, _NEARER = 25.0, (0.6, 0.87)
+_TURNED = 0.1  # or once the cosine of its angle from the front has risen by this
 # Seconds for which a frame waits for the first check of a new face. With the search for that face,
 # it is still answered before the next frame at 30 Hz.
 _PATIENCE = 0.018
@@ -26,9 +32,11 @@ class Evidence:
         self.candidates: list[Candidate] | None = None  # best first; None before the first check
         self.name: str | None = None  # that the face was given last
         self._looks: deque[Sample] = deque(maxlen=_LOOKS)
-        self._settled = False  # it was last found to be recognized or unknown
+        self._status: Status | None = None
+        self._repeats = 0  # checks in a row that have changed neither its status nor its name
+        self._lead = -math.inf  # of the best score over what a name needs
         self._checked = -math.inf  # when the last check began
-        self._judged: Sample | None = None  # the look that `candidates` last took in
+        self.judged: Sample | None = None  # the look that `candidates` last took in
         self._asked: Sample | None = None  # the one that the last check began with
         self._pending: Future[list[Candidate]] | None = None
         self._comparable = True  # the last check was against the same people as the next will be
@@ -37,12 +45,23 @@ class Evidence:
         self._looks.append(look)
 
     def due(self, clock: float, period: float) -> bool:
-        """Whether to check now. A face that is in doubt is checked twice in a `period`."""
-        hurried = self.nameable and not self._settled
-        late = clock - self._checked > period / (2 if hurried else 1) - 1e-3
-        coarse = self._asked.pixel_size if self._asked else math.inf
-        clearer = self.name is None and self._looks[-1].pixel_size < _CLEARER * coarse
-        return self._pending is None and (late or clearer)
+        """Whether to check now. The wait doubles after each check that tells nothing new."""
+        if self._pending is not None:
+            return False
+        longest = _LONGEST_NAMELESS
+        if self.name is not None:
+            longest = _LONGEST_NAMED if self._lead > _NEAR else 1
+        first = 0.5 if self.name is None and self._lead > -_NEAR else 1.0
+        periods = min(first * 2 ** min(self._repeats, 8), longest)
+        return clock - self._checked > periods * period - 1e-3 or self._is_clearer()
+
+    def _is_clearer(self) -> bool:
+        """Whether a face that may be named, but is not, now shows much more than it did."""
+        if not self.nameable or self.name is not None or self._asked is None:
+            return False
+        now, then = self._looks[-1], self._asked
+        nearer = min(max(math.exp(min(self._lead, 0) / _GAIN), _NEARER[0]), _NEARER[1])
+        return now.pixel_size < nearer * then.pixel_size or now.view[2] > then.view[2] + _TURNED
 
     def check(self, clock: float, match: Match, executor: Executor | None) -> None:
         """Match the latest looks: at once, or on `executor` for `collect` to take in."""
@@ -64,7 +83,7 @@ class Evidence:
         if self.candidates and self._comparable:
             before = {candidate.name: candidate for candidate in self.candidates}
             latest = [_blend(before.get(new.name), new) for new in latest]
-        self._comparable, self._judged = True, self._asked
+        self._comparable, self.judged, self._repeats = True, self._asked, self._repeats + 1
         self.candidates = sorted(latest, key=lambda candidate: -candidate.score)
 
     def judge(
@@ -73,10 +92,13 @@ class Evidence:
         """The status of a face that may be named. It sets `name`."""
         if self.candidates is None:
             return Verdict(Status.UNCERTAIN, "the face has not been checked yet")
-        why = hindrance(self._judged) if self._judged else None
+        why = hindrance(self.judged) if self.judged else None
         verdict = decide(self.candidates, people, settings, self.name, why)
-        self.name = self.candidates[0].name if verdict.status is Status.RECOGNIZED else None
-        self._settled = verdict.status is not Status.UNCERTAIN
+        name = self.candidates[0].name if verdict.status is Status.RECOGNIZED else None
+        if (verdict.status, name) != (self._status, self.name):
+            self._status, self.name, self._repeats = verdict.status, name, 0
+        best = self.candidates[0].score if self.candidates else -math.inf
+        self._lead = best - settings.needed(people)
         return verdict
 
     def gallery_changed(self, touched: Callable[[str], bool]) -> None:

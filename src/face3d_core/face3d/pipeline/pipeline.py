@@ -1,6 +1,5 @@
 """The order in which a frame becomes named faces."""
 
-import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
@@ -14,6 +13,7 @@ from face3d.gallery.store import Gallery
 from face3d.geometry.rigid import make_pose
 from face3d.matching.people import People, PersonGone
 from face3d.matching.quality import POOR, hindrance, poorness
+from face3d.matching.roster import Roster
 from face3d.memory import trim_heap
 from face3d.methods.registry import make_finder, make_matcher
 from face3d.pipeline.decision import Verdict
@@ -23,6 +23,7 @@ from face3d.registration.mean_face import face_box
 from face3d.tracking.tracker import Track, Tracker
 
 _CANDIDATES = 5  # that a result lists
+_NOT_READY = "the gallery is being prepared for this network"
 _NO_HOLLOWS = "the face has no hollows beside its nose, as under a picture or a mask"
 _TOO_LITTLE_DEPTH = "there is too little depth to tell a face from a picture"
 
@@ -36,18 +37,12 @@ class Pipeline:
         self._tracker = Tracker(self.finder, config.tracking, config.photos)
         self._evidence: dict[int, Evidence] = {}  # by run
         self._revision, self._stamps = gallery.revision, gallery.stamps()
-        self._people: People | None = None
-        self._people_lock = threading.Lock()
+        self._roster = Roster(gallery, self.matcher)
 
     @property
     def people(self) -> People:
         """Those who are enrolled now."""
-        with self._people_lock:
-            before = self._people
-            self._people = (
-                People(self.gallery, self.matcher) if before is None else before.refreshed()
-            )
-            return self._people
+        return self._roster.people
 
     def process(self, frame: Frame) -> list[Face]:
         """The faces in the next frame of a video, nearest first."""
@@ -109,7 +104,7 @@ class Pipeline:
         with Gallery.in_memory() as gallery:
             gallery.add("mean", [look])
             self.matcher.match([look], People(gallery, self.matcher))
-        _ = self.people
+        self._roster.prepare(self._executor)
         trim_heap()
 
     def _notice_gallery_changes(self) -> None:
@@ -127,7 +122,7 @@ class Pipeline:
             evidence = self._evidence[track.run] = Evidence(nameable=True)
         if sighting.nameable == evidence.nameable:
             evidence.see(sighting.sample)
-            if evidence.due(clock, self.config.tracking.check_period):
+            if not self._roster.waiting and evidence.due(clock, self.config.tracking.check_period):
                 evidence.check(clock, self.match, self._executor)
 
     def _face(self, frame: Frame, track: Track, evidence: Evidence) -> Face:
@@ -137,6 +132,8 @@ class Pipeline:
             verdict = Verdict(Status.FAKE, "the face is as flat as a sheet or a screen")
         elif not track.sighting.nameable:
             verdict = Verdict(Status.UNCERTAIN, _NO_HOLLOWS if relief.solid else _TOO_LITTLE_DEPTH)
+        elif self._roster.waiting:
+            verdict = Verdict(Status.UNCERTAIN, _NOT_READY)
         else:
             verdict = evidence.judge(len(self._stamps), settings, self.hindrance)
         return Face(

@@ -6,7 +6,7 @@ from face3d.frame import Array, Camera, Frame, Sample
 from face3d.geometry.raster import grid_triangles, rasterise
 from face3d.geometry.rigid import FACING_CAMERA, make_pose, transform
 from face3d.photos.landmarks import face_of
-from face3d.photos.sample import probe_sample
+from face3d.photos.sample import photo_look
 from face3d.registration.cylinder import COLUMNS, ROWS
 from face3d.registration.maps import MEAN_POINTS
 from face3d.registration.mean_face import UNROLLED
@@ -19,7 +19,7 @@ def drawn_look(colour: bool) -> Sample:
         return Sample(frame, pose)
     assert frame.intensity is not None
     picture = (frame.intensity[..., None] * (0.22, 0.17, 0.14)).astype(np.uint8)
-    return probe_sample(face_of(Sample(Frame.of_colour(picture, frame.camera), pose)))
+    return photo_look(face_of(Sample(Frame.of_colour(picture, frame.camera), pose)))
 
 
 def mean_face_frame() -> tuple[Frame, Array]:

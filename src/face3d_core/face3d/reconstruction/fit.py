@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from face3d.frame import Array, Sample
+from face3d.frame import Array, Sample, most_varied
 from face3d.geometry.rigid import best_fit, invert, transform
 from face3d.photos.sample import photo_sample
 from face3d.photos.shapes import PhotoFace, Surface
@@ -61,7 +61,9 @@ class Reconstruction:
 
 def reconstruct(faces: Sequence[PhotoFace], model: HeadModel | None = None) -> Reconstruction:
     """From one person's photos. Of more than MOST_PHOTOS, the most varied views are used."""
-    fit = JointFit(_most_varied(faces), basis_of(model or installed_head_model()))
+    views = np.array([Sample(face.frame, face.pose).view for face in faces])
+    used = [faces[place] for place in sorted(most_varied(views, MOST_PHOTOS))]
+    fit = JointFit(used, basis_of(model or installed_head_model()))
     for _ in range(_LANDMARK_STEPS):
         fit.improve()
     for reach, blur in _STEPS:
@@ -69,13 +71,3 @@ def reconstruct(faces: Sequence[PhotoFace], model: HeadModel | None = None) -> R
     for view in fit.views:
         view.draw()
     return Reconstruction(fit.head, fit.views)
-
-
-def _most_varied(faces: Sequence[PhotoFace]) -> list[PhotoFace]:
-    views = np.array([Sample(face.frame, face.pose).view for face in faces])
-    chosen = [int(views[:, 2].argmax())]
-    while len(chosen) < min(len(faces), MOST_PHOTOS):
-        likeness = (views @ views[chosen].T).max(axis=1)
-        likeness[chosen] = np.inf
-        chosen.append(int(likeness.argmin()))
-    return [faces[i] for i in sorted(chosen)]

@@ -11,7 +11,7 @@ from face3d.frame import Array, Frame, Sample
 from face3d.photos.detector import detect_faces
 from face3d.photos.found import Found
 from face3d.photos.landmarks import follow, locate, posed_on
-from face3d.photos.sample import probe_sample
+from face3d.photos.sample import photo_look
 from face3d.photos.shapes import PhotoFace
 from face3d.tracking.liveness import Relief
 from face3d.tracking.pattern import infrared_pattern, likeness
@@ -36,7 +36,7 @@ class ColourSight:
         return None if face is None else _sighting(face)
 
     def change(self, before: Sample, now: Sample) -> float:
-        # On the mean face's depth, two people's descriptors are too much alike.
+        # With no depth of their own, two people's descriptors are too much alike.
         return _SAME_PATTERN - likeness(infrared_pattern(before), infrared_pattern(now))
 
 
@@ -82,4 +82,4 @@ def _turned_faces(
 def _sighting(face: PhotoFace) -> Sighting:
     features = face.points[_BROWS_TO_LIPS]
     in_view = ((features >= 0) & (features < face.frame.depth.shape[::-1])).all(axis=1)
-    return Sighting(probe_sample(face), np.zeros(0), float(in_view.mean()), _UNMEASURED, face)
+    return Sighting(photo_look(face), np.zeros(0), float(in_view.mean()), _UNMEASURED, face)

@@ -1,21 +1,26 @@
 """The fine pattern of an unrolled face, whatever its light and contrast."""
 
+from weakref import WeakKeyDictionary
+
 import cv2
 import numpy as np
 
 from face3d.frame import Array, Sample
 from face3d.jit import kernel
-from face3d.registration.appearance import appearance
-from face3d.registration.maps import MEAN_POINTS, SHADE, WEIGHT, average
+from face3d.photos.sample import draped
+from face3d.registration.maps import MEAN_POINTS, SHADE, WEIGHT, average, project
 
 _PATCH = 12  # cells
 _FRONT = (np.abs(MEAN_POINTS[..., 0]) < 0.065) & (np.abs(MEAN_POINTS[..., 1] + 0.0025) < 0.0825)
+_known: WeakKeyDictionary[Sample, Array] = WeakKeyDictionary()
 
 
 def infrared_pattern(sample: Sample) -> Array:
-    maps = average(appearance(sample).maps[None])
-    seen = (_FRONT & (maps[WEIGHT] > 0.2)).astype(np.float32)
-    return pattern(smooth(maps[SHADE], seen, 0.5), seen)
+    if sample not in _known:
+        maps = average(project(draped(sample))[None])
+        seen = (_FRONT & (maps[WEIGHT] > 0.2)).astype(np.float32)
+        _known[sample] = pattern(smooth(maps[SHADE], seen, 0.5), seen)
+    return _known[sample]
 
 
 def pattern(level: Array, seen: Array) -> Array:

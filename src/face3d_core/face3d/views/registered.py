@@ -8,6 +8,7 @@ import numpy as np
 from face3d.face import Face
 from face3d.frame import Array, Frame, Sample
 from face3d.gallery.store import Gallery
+from face3d.photos.sample import draped
 from face3d.registration.cloud import INTENSITY
 from face3d.registration.pairwise import Prepared, register_samples
 
@@ -29,8 +30,8 @@ class Registered:
 
 def registered(probe: Sample, gallery: Sample) -> Registered:
     """Aligned by the thesis's colored ICP whatever the method, so that colours mean one thing."""
-    target = Prepared(gallery)
-    pair = register_samples(Prepared(probe), target)
+    target = Prepared(draped(gallery))
+    pair = register_samples(Prepared(draped(probe)), target)
     residuals, shade = pair.fit.residuals, target.levels[-1][:, INTENSITY]
     share = np.nan_to_num(residuals / MAX_RESIDUAL).clip(0, 1)
     colours = 255 * np.column_stack([2 * share, 1.7 * (1 - share), 0 * share]).clip(0, 1)

@@ -10,6 +10,7 @@ from face3d.matching.nearest import NearestNeighbour
 from face3d.methods.deep_features.point_cloud import points_of
 from face3d.models import weights
 from face3d.models.network import run_network
+from face3d.photos.sample import draped
 from face3d.registration.appearance import appearance, unit
 from face3d.registration.maps import RELIEF, SHADE, WEIGHT, fold, network_input
 
@@ -30,7 +31,7 @@ class PointNetwork(NearestNeighbour):
         return self._embed(sample, [_BOTH, _SHAPE, _INTENSITY])
 
     def probe(self, looks: Sequence[Sample]) -> Array:
-        """The depth of a photo that is to be recognised is the mean face's, and says nothing."""
+        """A photo that is to be recognised has no shape of its own to compare."""
         wanted = [_INTENSITY] if looks[-1].is_photo else [_BOTH, _SHAPE]
         totals = np.sum([self._embed(look, wanted) for look in looks], axis=0)
         return np.array([unit(total) for total in totals])
@@ -40,7 +41,7 @@ class PointNetwork(NearestNeighbour):
         return float(unit(theirs.sum(axis=0)) @ embedding)
 
     def _embed(self, sample: Sample, wanted: list[int]) -> Array:
-        folded = network_input(fold(appearance(sample).maps))
+        folded = network_input(fold(appearance(draped(sample)).maps))
         maps = np.repeat(folded[None], len(self.cue_names), axis=0)
         maps[_SHAPE, SHADE] = maps[_INTENSITY, RELIEF] = 0
         vectors = run_network(self.name, points_of(maps[wanted]))

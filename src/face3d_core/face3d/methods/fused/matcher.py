@@ -2,16 +2,18 @@
 
 import hashlib
 import math
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import product
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from face3d.config.embedding import EmbeddingSettings
 from face3d.face import Candidate, Template
-from face3d.frame import Array, Sample, by_kind
+from face3d.frame import Array, Sample, by_kind, frontmost
 from face3d.matching.grouping import Groups, merged
 from face3d.matching.people import People
 from face3d.matching.pictured import clearest
@@ -24,10 +26,19 @@ from face3d.registration.agreement import Agreement
 from face3d.registration.pairwise import Prepared, register_samples
 
 _SHORTLIST = 8
-_VERSION = 6  # of the templates
-_BEYOND_DOUBT = 15.0  # a score below this is worth a second embedding, of the mirror image
+_VERSION = 7  # of the templates
+# Scores, beyond the log of the gallery's size, at which a second embedding, of the mirror image,
+# may change the answer.
+_IN_DOUBT = -2.0, 7.0
 _SAME_LOOK = 0.0  # the score from which two of a person's samples are matched as one
 _prepared: WeakKeyDictionary[Sample, Prepared] = WeakKeyDictionary()
+
+
+class _KnownLook(NamedTuple):
+    name: str
+    signature: Array
+    others: Array  # the sum of everyone else's signatures
+    sample: int  # the id of its sample that is nearest in view
 
 
 class Fused:
@@ -48,7 +59,7 @@ class Fused:
         """A signature for each kind of camera, and for each look that is unlike the others."""
         groups: list[list[Sample]] = []
         for kind in filter(None, by_kind(samples)):
-            if self.signature(kind)[part.HAS_EMBEDDING]:
+            if self.signature(kind, shape=False)[part.HAS_EMBEDDING]:
                 groups += self.grouped([[sample] for sample in kind], _SAME_LOOK, len(kind) > FEW)
             else:
                 groups.append(kind)
@@ -60,14 +71,18 @@ class Fused:
 
     def match(self, looks: Sequence[Sample], people: People) -> list[Candidate]:
         """The newest look counts. Along a track, the pipeline blends checks over time."""
-        found = self._candidates(self.signature(looks[-1:], quick=True), looks[-1], people)
-        if 0 < max((each.score for each in found), default=0) < _BEYOND_DOUBT:
-            return self._candidates(self.signature(looks[-1:]), looks[-1], people)
+        look, shape = looks[-1], _some_lack_an_embedding(people)
+        found = self._candidates(self.signature([look], True, shape), look, people)
+        best = max((each.score for each in found), default=-math.inf)
+        chances = math.log(max(len(people.stamps), 1))
+        if max(chances + _IN_DOUBT[0], 0) < best < chances + _IN_DOUBT[1]:
+            return self._candidates(self.signature([look], False, shape), look, people)
         return found
 
     def match_all(self, samples: Sequence[Sample], people: People) -> list[Candidate]:
         """As `match`, for all that an enrolment has from one kind of camera."""
-        return self._candidates(self.signature(samples), _front(samples), people)
+        probe = self.signature(samples, shape=_some_lack_an_embedding(people))
+        return self._candidates(probe, frontmost(samples), people)
 
     def grouped(self, groups: Groups, needed: float, quick: bool = False) -> list[list[Sample]]:
         """`groups` of looks, joined wherever they agree by a score of `needed`."""
@@ -78,8 +93,11 @@ class Fused:
         """The score between one group of looks and each of `others`, with no gallery to go by."""
         return self._agreement(first, others, self.signature)
 
-    def signature(self, samples: Sequence[Sample], quick: bool = False) -> Array:
-        return self.table.normalised(self._sign(samples, quick))
+    def signature(
+        self, samples: Sequence[Sample], quick: bool = False, shape: bool = True
+    ) -> Array:
+        """See `Signer`."""
+        return self.table.normalised(self._sign(samples, quick, shape))
 
     def _agreement(
         self, first: Sequence[Sample], others: Groups, sign: Callable[[tuple[Sample, ...]], Array]
@@ -90,44 +108,41 @@ class Fused:
             )
 
         faces = np.array([sign(tuple(group)) for group in others])
-        cues = self._weigh(sign(tuple(first)), faces, 0 * faces, register)
+        cues = self.weigh(sign(tuple(first)), faces, 0 * faces, register)
         return np.array([sum(each.values()) if each else -math.inf for each in cues])
 
     def _candidates(self, probe: Array, look: Sample, people: People) -> list[Candidate]:
-        found = (self._candidate(name, probe, look, people) for name in _shortlist(probe, people))
-        return [candidate for candidate in found if candidate]
-
-    def _candidate(self, name: str, probe: Array, look: Sample, people: People) -> Candidate | None:
-        template, ids = people.template(name), people.sample_ids(name)
-        faces, members = template["descriptor"], template["members"]
-        others = people.total - faces.sum(axis=0)
-        # Shape alone must never overrule an embedding that speaks against the person.
-        if (embedded := faces[:, part.HAS_EMBEDDING] * probe[part.HAS_EMBEDDING] > 0).any():
-            faces, members = faces[embedded], members[embedded]
-        nearest = np.where(members, template["views"] @ look.view, -2).argmax(axis=1)
-        ways = self._weigh(
+        names = _shortlist(probe, people)
+        if not (known := [each for name in names for each in _looks(name, probe, look, people)]):
+            return []
+        ways = self.weigh(
             probe,
-            faces,
-            np.broadcast_to(others, faces.shape),
-            lambda row: registered(look, people.sample(name, ids[nearest[row]])),
+            np.array([each.signature for each in known]),
+            np.array([each.others for each in known]),
+            lambda row: registered(look, people.sample(known[row].name, known[row].sample)),
         )
-        if not (scores := {row: sum(cues.values()) for row, cues in enumerate(ways) if cues}):
-            return None
-        best = max(scores, key=scores.__getitem__)
-        ways[best]["conditions"] -= math.log(len(scores))  # each look is a chance for a stranger
-        return Candidate(name, sum(ways[best].values()), ways[best], ids[nearest[best]])
+        by_name = defaultdict(list)
+        for each, cues in zip(known, ways, strict=True):
+            if cues:
+                by_name[each.name].append((cues, each.sample))
+        found = []
+        for name, own in by_name.items():
+            cues, sample = max(own, key=lambda way: sum(way[0].values()))
+            cues["conditions"] -= math.log(len(own))  # each look is a chance for a stranger
+            found.append(Candidate(name, sum(cues.values()), cues, sample))
+        return found
 
-    def _weigh(
+    def weigh(
         self, probe: Array, faces: Array, others: Array, register: Callable[[int], Agreement]
     ) -> list[dict[str, float]]:
         """For each of `faces`, the parts of its score; none if nothing could be compared."""
         pairs = compare(probe, faces, others, register)
-        cues = self.table.cues(pairs, verified=bool(probe[part.HAS_SHAPE]))
+        cues = self.table.cues(pairs, verified=bool(probe[part.MEASURED]))
+        rows = np.column_stack(list(cues.values()))
+        rows[np.isnan(pairs.likeness).all(axis=1)] = np.nan
         return [
-            {name: float(each[row]) for name, each in cues.items() if not np.isnan(each[row])}
-            if compared
-            else {}
-            for row, compared in enumerate(np.isfinite(pairs.likeness).sum(axis=1).tolist())
+            {name: value for name, value in zip(cues, row, strict=True) if not math.isnan(value)}
+            for row in rows.tolist()
         ]
 
 
@@ -146,12 +161,24 @@ def _shortlist(probe: Array, people: People) -> list[str]:
     by_depth = query.copy()
     query[part.DESCRIPTOR.start : part.SHAPE.stop] = 0
     names = people.shortlist(query, _SHORTLIST)
-    if probe[part.HAS_SHAPE] and people.total[part.HAS_EMBEDDING] < len(people.descriptors) - 0.5:
+    if probe[part.HAS_SHAPE] and _some_lack_an_embedding(people):
         # Those who were enrolled without intensity can only be found by shape.
         by_depth[part.EMBEDDING], by_depth[part.HAS_EMBEDDING] = 0, -4
         names += people.shortlist(by_depth, _SHORTLIST // 2)
     return list(dict.fromkeys(names))
 
 
-def _front(samples: Sequence[Sample]) -> Sample:
-    return max(samples, key=lambda sample: sample.view[2])
+def _some_lack_an_embedding(people: People) -> bool:
+    return bool(people) and bool(people.total[part.HAS_EMBEDDING] < len(people.descriptors) - 0.5)
+
+
+def _looks(name: str, probe: Array, look: Sample, people: People) -> list[_KnownLook]:
+    """Those of a person that `probe`, the signature of `look`, is to be compared with."""
+    template, ids = people.template(name), people.sample_ids(name)
+    faces, members = template["descriptor"], template["members"]
+    others = people.total - faces.sum(axis=0)
+    # Shape alone must never overrule an embedding that speaks against the person.
+    if (embedded := faces[:, part.HAS_EMBEDDING] * probe[part.HAS_EMBEDDING] > 0).any():
+        faces, members = faces[embedded], members[embedded]
+    nearest = np.where(members, template["views"] @ look.view, -2).argmax(axis=1)
+    return [_KnownLook(name, face, others, ids[n]) for face, n in zip(faces, nearest, strict=True)]

@@ -90,11 +90,10 @@ class ScoreTable:
         linked = np.where(there[:, None] & there[:, :, None], self.correlation, np.eye(len(CUES)))
         weights = np.maximum(np.linalg.solve(linked, own[..., None])[..., 0], 0)
         weights /= np.sqrt(np.einsum("ni,nij,nj->n", weights, linked, weights) + 1e-12)[:, None]
-        return weights * self.distances(pairs), np.sum(weights * own, axis=1)
+        return weights * self.distances(pairs, terms), np.sum(weights * own, axis=1)
 
-    def distances(self, pairs: Comparison) -> Array:
+    def distances(self, pairs: Comparison, terms: Array) -> Array:
         """By cue, how many spreads above strangers each pair lies."""
-        terms = self.terms(pairs)
         mean, spread = (np.sum(terms * row, axis=2) for row in (self.stranger, self.spread))
         return np.asarray((pairs.likeness - mean) / np.exp(spread))
 

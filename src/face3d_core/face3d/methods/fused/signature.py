@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from face3d.frame import Array, Sample
+from face3d.frame import Array, Sample, frontmost, most_varied
 from face3d.matching.embedder import Embedder
 from face3d.matching.pictured import clearest
 from face3d.matching.quality import poorness
@@ -19,13 +19,13 @@ from face3d.registration.appearance import appearance, shape_descriptor, unit
 from face3d.registration.maps import SHADE
 from face3d.registration.size import face_size
 
-# Whether the looks are in colour. Then means: the raw embedding's length, the
-# severity of their flaws, their pixels' size, and the log of the face's size.
-COLOUR, STRENGTH, POORNESS, PIXEL, SIZE = range(5)
+# Whether the looks have measured depth, and whether their picture is in colour. Then means: the raw
+# embedding's length, their flaws' severity, their pixels' size, and the log of the face's size.
+MEASURED, COLOUR, STRENGTH, POORNESS, PIXEL, SIZE = range(6)
 # 1 for each of the parts below that is there.
-HAS_EMBEDDING, HAS_DESCRIPTOR, HAS_SHAPE = range(5, 8)
+HAS_EMBEDDING, HAS_DESCRIPTOR, HAS_SHAPE = range(6, 9)
 _MOST_VIEWS = 8
-VIEWS = slice(8, 8 + 3 * _MOST_VIEWS)  # each as if the head were turned to the same side
+VIEWS = slice(9, 9 + 3 * _MOST_VIEWS)  # each as if the head were turned to the same side
 # The descriptor with intensity, that of shape alone, and the embedding; 0 where missing.
 DESCRIPTOR = slice(VIEWS.stop, VIEWS.stop + 128)
 SHAPE = slice(DESCRIPTOR.stop, DESCRIPTOR.stop + 128)
@@ -41,22 +41,31 @@ class Signer:
         self.width = SHAPE.stop + (embedder.dimensions if embedder else 0)
         self._embedded: WeakKeyDictionary[Sample, dict[int, Array]] = WeakKeyDictionary()
 
-    def __call__(self, samples: Sequence[Sample], quick: bool = False) -> Array:
-        """Of looks that are all photos, or all measured. `quick` spares the mirror images."""
+    def __call__(self, samples: Sequence[Sample], quick: bool = False, shape: bool = True) -> Array:
+        """Of looks that are all photos, or all measured.
+
+        `quick` spares the mirror images. Without `shape`, depth is described only if there is no
+        embedding, which is enough to compare it with faces that all have one.
+        """
         vector = np.zeros(self.width, np.float32)
         pictures = [clearest(sample) for sample in samples]
         vector[COLOUR] = round(np.mean([picture.is_photo for picture in pictures]))
         vector[POORNESS] = np.mean([poorness(picture) for picture in pictures])
         vector[PIXEL] = np.mean([picture.pixel_size for picture in pictures])
-        vector[VIEWS] = _most_varied(np.array([sample.view for sample in samples])).ravel()
-        if not samples[0].is_photo:  # whose depth is only a model's
-            _describe_depth(samples, vector)
+        views = np.array([sample.view for sample in samples])
+        views[:, 0] = np.abs(views[:, 0])  # every cue treats a face and its mirror image alike
+        varied = most_varied(views, _MOST_VIEWS)
+        vector[VIEWS] = views[varied + varied[:1] * (_MOST_VIEWS - len(varied))].ravel()
         # The network's errors differ between a chip and its mirror image.
         sides = (1, -1) if len(samples) <= FEW and not quick else (1,)
         if rows := [row for picture in pictures for row in self._embed(picture, sides)]:
             # An embedding is longer the clearer its face is, so a plain mean leans on those.
             vector[STRENGTH] = np.linalg.norm(rows, axis=1).mean()
             vector[EMBEDDING], vector[HAS_EMBEDDING] = np.mean(rows, axis=0) / vector[STRENGTH], 1
+        if not samples[0].is_photo:
+            vector[MEASURED], vector[SIZE] = 1, math.log(face_size(frontmost(samples)))
+            if shape or not rows:
+                _describe_depth(samples, vector)
         return vector
 
     def _embed(self, sample: Sample, sides: Sequence[int]) -> list[Array]:
@@ -72,14 +81,5 @@ class Signer:
 def _describe_depth(samples: Sequence[Sample], vector: Array) -> None:
     looks = [appearance(sample) for sample in samples]
     vector[SHAPE], vector[HAS_SHAPE] = shape_descriptor(looks), 1
-    vector[SIZE] = math.log(face_size(max(samples, key=lambda sample: sample.view[2])))
     if lit := [look.descriptor for look in looks if look.maps[SHADE].any()]:
         vector[DESCRIPTOR], vector[HAS_DESCRIPTOR] = unit(np.sum(lit, axis=0)), 1
-
-
-def _most_varied(views: Array) -> Array:
-    views[:, 0] = np.abs(views[:, 0])  # every cue treats a face and its mirror image alike
-    chosen = [int(views[:, 2].argmax())]
-    while len(chosen) < _MOST_VIEWS:
-        chosen.append(int((views @ views[chosen].T).max(axis=1).argmin()))
-    return np.asarray(views[chosen])

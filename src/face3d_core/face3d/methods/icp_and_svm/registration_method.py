@@ -23,6 +23,7 @@ from face3d.matching.thesis_score import (
     registration_terms,
 )
 from face3d.models import weights
+from face3d.photos.sample import draped
 from face3d.registration.agreement import Agreement
 from face3d.registration.appearance import appearance, unit
 from face3d.registration.icp import register
@@ -45,7 +46,7 @@ class Look(Prepared):
     """A prepared face that knows how it was captured."""
 
     def __init__(self, sample: Sample, settings: ThesisSettings) -> None:
-        super().__init__(sample, settings)
+        super().__init__(draped(sample), settings)
         scan = self.scan
         self.conditions = Conditions(scan.noise, scan.pixel, scan.view, sample.is_photo)
 
@@ -91,7 +92,8 @@ class RegistrationMethod(ABC):
         """Only the newest look counts, as in the thesis; the pipeline blends checks over time."""
         names = people.names
         if len(names) > self.settings.shortlist:
-            names = people.shortlist(appearance(looks[-1]).descriptor, self.settings.shortlist)
+            descriptor = appearance(draped(looks[-1])).descriptor
+            names = people.shortlist(descriptor, self.settings.shortlist)
         templates = {name: people.template(name) for name in names}
         found = self.search(Look(looks[-1], self.settings), templates)
         fits = [self._candidate(n, closest(t), looks[-1], people) for n, t in found.items() if t]
