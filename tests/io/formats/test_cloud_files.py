@@ -51,6 +51,32 @@ def test_real_pcl_files_agree_with_open3d(open3d, data):
     assert frame.camera.intrinsics == pytest.approx((525, 525, 319.5, 239.5))
 
 
+def text_ply(path, count, body):
+    fields = "".join(f"property {field}\n" for field in ("double x", "double y", "uchar red"))
+    path.write_text(f"ply\nformat ascii 1.0\nelement vertex {count}\n{fields}end_header\n{body}")
+    return path
+
+
+def test_numbers_in_text_are_read_as_python_reads_them(tmp_path):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=400) * 10.0 ** rng.integers(-45, 40, 400)
+    words = [format(value, rng.choice(["g", ".3f", "+.8E", ".17g"])) for value in values.tolist()]
+    words += ["nan", "-NaN", "Inf", "-inf", ".5", "5.", "-0", "4294967295"]
+    # The RealSense Viewer gives a point's colour a line of its own.
+    rows = [f"{word}\t1{rng.choice([' ', ' ' + chr(10)])}255 \r\n# note\n" for word in words]
+    columns = read_cloud(text_ply(tmp_path / "a.ply", len(rows), "".join(rows)))
+    assert columns["x"][0] == pytest.approx(list(map(float, words)), 1e-14, 0, nan_ok=True)
+    assert (columns["red"] == 255).all()
+
+
+@pytest.mark.parametrize(
+    "row", ["1 2 3 4", "1 2", "1,5 2 3", "1e 2 3", "- 2 3", "1 2 300", "1 2 0.5", "x 2 3"]
+)
+def test_a_row_of_text_that_does_not_fit_is_refused(tmp_path, row):
+    with pytest.raises(Face3dError, match="header"):
+        read_cloud(text_ply(tmp_path / "a.ply", 2, f"{row}\n10 20 30\n"))
+
+
 def test_a_folder_of_clouds_is_a_video(tmp_path):
     for name in ("2.ply", "10.ply"):
         write_ply(tmp_path / name, POINTS, POINTS * 0, intensity=FRAME.intensity.ravel())

@@ -1,8 +1,6 @@
 """What PCD and PLY share: a text header, then a table of points in text or binary."""
 
-import io
 import re
-import warnings
 
 import numpy as np
 
@@ -32,16 +30,28 @@ def check_count(count: int, layout: np.dtype[np.void]) -> None:
 
 def read_table(body: bytes, layout: np.dtype[np.void], count: int, text: bool) -> list[Array]:
     """The first value of each field of `layout`, for `count` points."""
-    try:
-        with warnings.catch_warnings(action="ignore"):  # about blank lines
-            table = (
-                np.loadtxt(io.BytesIO(body), layout, max_rows=count, ndmin=1)
-                if text
-                else np.frombuffer(body, layout, min(count, len(body) // layout.itemsize))
-            )
-    except (ValueError, OverflowError) as error:
-        cause = ascii(str(error).partition(";")[0])[1:-1]
-        raise Face3dError(f"its points do not fit its header: {cause}") from None
-    if len(table) != count:
-        raise Face3dError(f"is cut off: it holds {len(table)} of its {count} points")
-    return [table[name][:, 0] for name in layout.names or ()]
+    if text:
+        columns = _parse(body, layout, count)
+    else:
+        table = np.frombuffer(body, layout, min(count, len(body) // layout.itemsize))
+        columns = [table[name][:, 0] for name in layout.names or ()]
+    if len(columns[0]) != count:
+        raise Face3dError(f"is cut off: it holds {len(columns[0])} of its {count} points")
+    return columns
+
+
+def _parse(body: bytes, layout: np.dtype[np.void], count: int) -> list[Array]:
+    from face3d.io.formats.decimals import parse_rows
+
+    kinds = [layout[name] for name in layout.names or ()]
+    *starts, width = np.cumsum([0, *(kind.shape[0] for kind in kinds)]).tolist()
+    table = np.empty((min(count, (len(body) + 1) // (2 * width)), width))  # no more can be there
+    rows, bad = parse_rows(np.frombuffer(body, np.uint8), table)
+    if bad:
+        raise Face3dError(f"point {rows + 1} is not the {width} numbers that its header promises")
+    with np.errstate(all="ignore"):
+        columns = [table[:rows, at].astype(k.base) for at, k in zip(starts, kinds, strict=True)]
+    for at, column in zip(starts, columns, strict=True):
+        if column.dtype.kind != "f" and not np.array_equal(column, table[:rows, at]):
+            raise Face3dError(f"its column {at + 1} is not the {column.dtype} that its header says")
+    return columns

@@ -8,7 +8,7 @@ import numpy as np
 from face3d.frame import Array, Camera
 from face3d.io.optics.lens import MIN_SIDE
 
-_FEWEST = 100
+_FEWEST, _MIDDLE, _MOST = 100, 5000, 40_000  # points: for any fit, for its spacing, for its lattice
 _HALF_SIDE = 1023  # pixels from the optical axis: keeps a canvas within the size limit
 _ON_LATTICE = 0.1  # pixels of error
 
@@ -25,7 +25,9 @@ class Canvas:
         if len(across) < _FEWEST:
             return None
         spacing = _spacing(across, down)
-        columns, rows = _lattice(across, spacing), _lattice(down, spacing)
+        # At random, since a stride could fall in step with the rows and miss whole columns.
+        some = np.random.default_rng(0).random(len(across), np.float32) < _MOST / len(across)
+        columns, rows = _lattice(across[some], spacing), _lattice(down[some], spacing)
         if columns and rows and 0.5 <= rows[0] / columns[0] <= 2:
             return cls(Camera(columns[0], rows[0], columns[1], rows[1]), True, len(across))
         return cls(Camera(1 / spacing, 1 / spacing, 0.0, 0.0), False, len(across))
@@ -71,14 +73,13 @@ class Canvas:
 
 def _spacing(across: Array, down: Array) -> float:
     """The angle between neighbouring rays, from their density near the middle of the cloud."""
-    from scipy.spatial import cKDTree
-
-    rays = np.column_stack([across, down])
-    middle = np.argsort(abs(rays - np.median(rays, axis=0)).max(axis=1), kind="stable")[:5000]
-    rays = np.unique(rays[middle], axis=0)
+    off = np.maximum(abs(across - np.median(across)), abs(down - np.median(down)))
+    middle = np.argpartition(off, min(_MIDDLE, len(off)) - 1)[:_MIDDLE]
+    rays = np.unique(across[middle] + 1j * down[middle])
     # On a square lattice the 9th to 20th neighbours are 2.16 steps away on average.
-    distances = cKDTree(rays).query(rays[::10], k=21)[0][:, 9:]
-    return float(np.clip(np.median(distances.mean(axis=1)) / 2.16, 1 / 20_000, 1 / 20))
+    gaps = np.sort(abs(rays - rays[:: len(rays) // 61 + 1, None]), axis=1)[:, 9:21]
+    mean = np.median(gaps.mean(axis=1)) if gaps.size else math.inf
+    return float(np.clip(mean / 2.16, 1 / 20_000, 1 / 20))
 
 
 def _lattice(rays: Array, spacing: float) -> tuple[float, float] | None:
