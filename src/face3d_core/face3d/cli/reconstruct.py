@@ -41,7 +41,7 @@ def run(args: argparse.Namespace) -> None:
     from face3d.io.formats.photos import PREVIEW
     from face3d.io.formats.ply import write_ply
     from face3d.io.formats.png import encode_png
-    from face3d.io.sources import photos_in, without_strays
+    from face3d.io.sources import limit_photos, photos_in, without_strays
     from face3d.io.stream import chained
     from face3d.models import catalogue
     from face3d.models.obj import write_obj
@@ -54,7 +54,7 @@ def run(args: argparse.Namespace) -> None:
     check_output(picture, overwrite=True)
     sources = [photos_in(path) for path in dict.fromkeys(without_strays(args.photos))]
     count = sum(frames.count for frames in sources)
-    options.limit_photos(count)
+    limit_photos(count)
     if args.way == "model":
         catalogue.require_model(catalogue.HEAD_MODEL)
 
