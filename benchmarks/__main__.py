@@ -12,13 +12,16 @@ PARTS = {
     "peers": ("frames", "peers", 1),
     "scaling": ("frames", "scaling", 1),
     "gallery": ("gallery_size", "rows", 1),
+    "strangers": ("gallery_size", "strangers", 1),
+    "enrol": ("enrolling", "from_a_photo", 1),
+    "network": ("enrolling", "new_network", 2),
     "start": ("commands", "start", 1),
     "nodes": ("nodes", "rows", 2),
     "reconstruct": ("commands", "reconstruct", 2),
     "methods": ("methods", "rows", 1),
     "interfaces": ("interfaces", "rows", 2),
 }
-_WITH_THE_CROWD = {"gallery", "start", "nodes"}
+_WITH_THE_CROWD = {"gallery", "strangers", "network", "start", "nodes"}
 
 
 def main() -> int:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 
 import numpy as np
 
 from benchmarks.modern_peer import ModernPeer
-from benchmarks.peers import DlibPeer, Peer, ThesisPeer
 from benchmarks.people import (
     PEOPLE,
     WALKERS,
@@ -19,13 +19,13 @@ from benchmarks.people import (
     walk_ups,
 )
 from benchmarks.table import Row, timed
+from benchmarks.thesis_peer import ThesisPeer
 from face3d.face import Face
-from face3d.frame import Camera
 from face3d.pipeline import Pipeline
 from face3d.simulation import scenes
-from face3d.simulation.camera import TofCamera
+from face3d.simulation.stereo import StereoCamera
 
-VGA = TofCamera(640, 480, Camera(600.0, 600.0, 319.5, 239.5))  # the same view as the default's
+_STAY = 120  # frames for which people stand
 _PEERS_EVERY = 5  # a peer's frames do not depend on each other, so some stand for all
 
 
@@ -65,55 +65,58 @@ def play(subject: Pipeline, videos: Sequence[Video], repeats: int = 3) -> Run:
 
 
 def peers() -> Iterator[Row]:
-    ours = play(pipeline(), walk_ups())
-    yield Row(f"a frame of a walk-up, {PEOPLE} people enrolled", ours.ms, note=ours.summary)
-    some = [frame for video in walk_ups() for frame in video[_PEERS_EVERY // 2 :: _PEERS_EVERY]]
-    modern = ModernPeer()
+    modern, thesis = ModernPeer(), ThesisPeer()
     for number, video in enumerate(head_turns()):
         modern.enrol(str(number), video[::_PEERS_EVERY])
-    ms, found = timed(modern.recognise, some)
-    note = f"a face in {np.mean([bool(names) for names in found]):.0%} of frames"
-    yield Row(f"  against {modern.name}", ours.ms, ms, target=10, note=note)
-    embedding = _enrolled(DlibPeer())
-    for peer, target in ((_enrolled(ThesisPeer()), 100), (embedding, 20)):
-        for upsample, what in ((2, f"  against {peer.name}"), (1, "    blind to far faces")):
-            peer.upsample = upsample
-            ms, found = timed(peer.recognise, some)
-            seen = np.mean([bool(names) for names in found])
-            note = f"with dlib's upsample={upsample}, a face in {seen:.0%} of frames"
-            yield Row(what, ours.ms, ms, target=target if upsample == 2 else None, note=note)
-    seen = [frame for frame in stills() if embedding.recognise(frame)]
+        thesis.enrol(str(number), video)
+
+    ours = play(pipeline(), walk_ups())
+    yield Row(f"a frame of a walk-up, {PEOPLE} people enrolled", ours.ms, note=ours.summary)
+    for peer, target in ((modern, 10), (thesis, 150)):
+        ms, note = _play_peer(peer, walk_ups(), repeats=3 if peer is modern else 1)
+        yield Row(f"  against {peer.name}", ours.ms, ms, target=target, note=note)
+
+    videos = [_standing({n: (0.0, 0.0, 0.8)}, _STAY) for n in range(3)]
+    ours, (ms, note) = play(pipeline(), videos), _play_peer(modern, videos)
+    named = np.mean([any(f.name for f in faces) for video in ours.faces for faces in video])
+    what = "someone who stands there, named, against the modern peer"
+    yield Row(what, ours.ms, ms, target=20, valid=named > 0.95, note=note)
+
     # In turns and the best of each, so that a busy moment of the machine's counts against neither.
-    turns = [
-        (timed(pipeline().process_still, seen), timed(embedding.recognise, seen)) for _ in range(3)
-    ]
-    (ms, faces), (theirs, _) = (
-        min(runs, key=lambda run: run[0]) for runs in zip(*turns, strict=True)
-    )
-    yield Row(f"a still, against {embedding.name}", ms, theirs, target=4, valid=all(faces))
+    works = pipeline().process_still, modern.recognise
+    turns = [[timed(work, stills()) for work in works] for _ in range(3)]
+    (ms, faces), (theirs, _) = (min(runs, key=itemgetter(0)) for runs in zip(*turns, strict=True))
+    yield Row("a still, against the modern peer", ms, theirs, target=1, valid=all(faces))
 
 
 def scaling() -> Iterator[Row]:
-    small, large = play(pipeline(), walk_ups()), play(pipeline(), walk_ups(VGA))
-    yield Row("640x480 against 224x171", large.ms, small.ms, False, 3, note=large.summary)
-    places = [np.array([x, 0.0, 1.2]) for x in (-0.45, -0.15, 0.15, 0.45)]
-
-    def standing(*numbers: int) -> Video:
-        each = (scenes.walk(person(n), places[n], places[n], 60, n) for n in numbers)
-        return film(scenes.together(*each), 0)
-
-    one = play(pipeline(), [standing(number) for number in range(4)])
-    four = play(pipeline(), [standing(*range(4))])
+    small = play(pipeline(), walk_ups())
+    large = play(pipeline(), walk_ups(StereoCamera()))
+    walk_ups.cache_clear()  # those frames take a gigabyte
+    what = "1280x720 depth with colour, against 224x171"
+    yield Row(what, large.ms, small.ms, False, 2.5, large.shows(1), large.summary)
+    across = (-0.42, -0.14, 0.14, 0.42)
+    places = [(x, y, z) for y, z in ((0.2, 1.1), (-0.2, 1.3)) for x in across]
+    one = play(pipeline(), [_standing({n: place}, _STAY) for n, place in enumerate(places)])
+    eight = play(pipeline(), [_standing(dict(enumerate(places)), _STAY)])
     alone = one.shows(1)  # things taken for faces would make the baseline dearer
-    note = f"{four.faces_a_frame:.2f} and {one.faces_a_frame:.2f} faces a frame"
-    yield Row("four faces against one", four.ms, one.ms, False, 4, alone and four.shows(4), note)
+    note = f"{eight.faces_a_frame:.2f} and {one.faces_a_frame:.2f} faces a frame"
+    yield Row("eight faces against one", eight.ms, one.ms, False, 5, alone and eight.shows(8), note)
     empty = play(pipeline(), [film([[]] * 60, seed) for seed in range(4)])
-    note = f"{empty.faces_a_frame:.2f} faces a frame"
-    yield Row("an empty room against one tracked face", empty.ms, one.ms, False, 0.5, alone, note)
+    yield Row("an empty room", empty.ms, note=f"{empty.faces_a_frame:.2f} faces a frame")
 
 
-def _enrolled(peer: Peer) -> Peer:
-    peer.upsample = 2
-    for number, video in enumerate(head_turns()):
-        peer.enrol(str(number), video)
-    return peer
+def _standing(places: dict[int, tuple[float, float, float]], frames: int) -> Video:
+    """These people, who sway and talk."""
+    each = (
+        scenes.walk(person(n), np.array(at), np.array(at), frames, n) for n, at in places.items()
+    )
+    return film(scenes.together(*each), 0)
+
+
+def _play_peer(
+    peer: ThesisPeer | ModernPeer, videos: Sequence[Video], repeats: int = 3
+) -> tuple[float, str]:
+    some = [frame for video in videos for frame in video[_PEERS_EVERY // 2 :: _PEERS_EVERY]]
+    ms, found = min((timed(peer.recognise, some) for _ in range(repeats)), key=itemgetter(0))
+    return ms, f"the peer finds {np.mean([len(names) for names in found]):.2f} faces a frame"

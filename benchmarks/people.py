@@ -13,6 +13,7 @@ from face3d.pipeline import Pipeline
 from face3d.simulation import scenes
 from face3d.simulation.camera import TofCamera
 from face3d.simulation.person import Person, random_person
+from face3d.simulation.stereo import StereoCamera
 from training.paths import head_model
 
 PEOPLE = 20
@@ -21,6 +22,7 @@ STRANGER = -1  # nobody from this number down is ever enrolled
 WALKERS = (0, 1, 2, STRANGER)
 FRAMES = 45  # of a walk from 1.5 m to 0.6 m, at 0.6 m/s
 Video = Sequence[Frame]
+AnyCamera = TofCamera | StereoCamera | None
 
 _head_model = cache(head_model)
 _folder = TemporaryDirectory(prefix="face3d-bench-")
@@ -30,18 +32,18 @@ def person(number: int) -> Person:
     return random_person(_head_model(), FIRST_SEED + number)
 
 
-def film(scene: scenes.Scene, seed: int, camera: TofCamera | None = None) -> list[Frame]:
+def film(scene: scenes.Scene, seed: int, camera: AnyCamera = None) -> list[Frame]:
     return [shot.frame for shot in scenes.film(scene, seed, camera, scenes.room(seed))]
 
 
 @cache
-def walk_ups(camera: TofCamera | None = None) -> list[Video]:
+def walk_ups(camera: AnyCamera = None) -> list[Video]:
     return [film(scenes.walk_up(person(n), k, FRAMES), k, camera) for k, n in enumerate(WALKERS)]
 
 
 @cache
 def stills() -> list[Frame]:
-    """The end of each walk, where the peers find the face without enlarging the image twice."""
+    """The end of each walk."""
     return [frame for video in walk_ups() for frame in video[-5:]]
 
 
