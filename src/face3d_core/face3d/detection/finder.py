@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from face3d.detection.ruled_out import RuledOut
 from face3d.frame import Array, Frame
 
 
@@ -16,5 +17,10 @@ class Detection:
 class Finder(Protocol):
     """May be called from several threads."""
 
-    def find(self, frame: Frame, known: Sequence[Array] = ()) -> list[Detection]:
-        """Faces in `frame`, real or printed. It may skip those at the `known` poses."""
+    def find(
+        self, frame: Frame, known: Sequence[Array] = (), ruled_out: RuledOut | None = None
+    ) -> list[Detection]:
+        """Faces in `frame`, real or printed. It may skip those at the `known` poses.
+
+        In a video, it may also skip the places that are `ruled_out`, and add to them.
+        """

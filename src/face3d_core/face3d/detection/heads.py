@@ -26,20 +26,21 @@ def propose(depth: Array, lens: tuple[float, float, float, float], limit: int) -
     count = 0
     # The grid is tied to the optical axis, so that cropping an image changes nothing.
     u0, v0 = math.floor(cx + 0.75), math.floor(cy + 0.75)
-    for v in range(v0 % finest, height, finest):
-        for u in range(u0 % finest, width, finest):
-            z = depth[v, u]
+    for row in range(-(v0 // finest), (height - 1 - v0) // finest + 1):
+        for column in range(-(u0 // finest), (width - 1 - u0) // finest + 1):
+            u, v = u0 + column * finest, v0 + row * finest
+            z = depth[np.uint32(v), np.uint32(u)]
             if not NEAREST < z < FARTHEST:
                 continue
             # Size in metres is known, so near things need few tries and there is no pyramid.
-            every = max(int(_STRIDE * fx / z / finest), 1) * finest
-            if (v - v0) % every or (u - u0) % every:
-                continue
-            inner = _falls_away(depth, u, v, 0.04 * fx / z, 0.04 * fy / z, 0.07, True)
-            if inner > 4:
+            every = max(int(_STRIDE * fx / z / finest), 1)
+            if every > 1 and (row % every or column % every):
                 continue
             outer = _falls_away(depth, u, v, 0.17 * fx / z, 0.17 * fy / z, 0.07, False)
             if outer < 5:
+                continue
+            inner = _falls_away(depth, u, v, 0.04 * fx / z, 0.04 * fy / z, 0.07, True)
+            if inner > 4:
                 continue
             middle = _falls_away(depth, u, v, 0.12 * fx / z, 0.12 * fy / z, 0.04, False)
             edge = _falls_away(depth, u, v, 0.065 * fx / z, 0.065 * fy / z, 0.09, True)
@@ -75,13 +76,13 @@ def _falls_away(
     depth: Array, u: int, v: int, across: float, down: float, gap: float, inside: bool
 ) -> float:
     """How many pixels of a ring lie over `gap` behind its centre, or also before it if `inside`."""
-    total = 0.0
+    total, own = 0, depth[v, u]
     for k in range(len(_RING)):
-        i, j = u + round(_RING[k, 0] * across), v + round(_RING[k, 1] * down)
-        z = depth[j, i] if 0 <= i < depth.shape[1] and 0 <= j < depth.shape[0] else 0.0
-        if z <= 0 or z - depth[v, u] > gap or (inside and depth[v, u] - z > gap):
-            total += 1.0
-    return total
+        i, j = u + 0.5 + _RING[k, 0] * across, v + 0.5 + _RING[k, 1] * down
+        within = (i >= 0) & (i < depth.shape[1]) & (j >= 0) & (j < depth.shape[0])
+        z = depth[np.uint32(j), np.uint32(i)] if within else np.float32(0)
+        total += (z <= 0) | (z - own > gap) | (inside & (own - z > gap))
+    return float(total)
 
 
 @kernel

@@ -10,6 +10,7 @@ import numpy as np
 
 from face3d.detection.depth_finder import DepthFinder
 from face3d.detection.finder import Detection, Finder
+from face3d.detection.ruled_out import RuledOut
 from face3d.frame import Array, Frame
 from face3d.geometry.anchors import Anchors, locate
 from face3d.geometry.rigid import FACING_CAMERA, best_fit, difference, make_pose, towards, turn
@@ -44,9 +45,11 @@ class ImageFinder(ABC):
     def look(self, picture: Array) -> list[FaceBox]:
         """Faces in an 8-bit grey picture."""
 
-    def find(self, frame: Frame, known: Sequence[Array] = ()) -> list[Detection]:
+    def find(
+        self, frame: Frame, known: Sequence[Array] = (), ruled_out: RuledOut | None = None
+    ) -> list[Detection]:
         if frame.intensity is None:
-            return self._depth_finder.find(frame, known)
+            return self._depth_finder.find(frame, known, ruled_out)
         view = self._view(frame)
         if view is None:
             return []

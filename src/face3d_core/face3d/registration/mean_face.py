@@ -23,6 +23,7 @@ with np.load(weights.FOLDER / "mean_face.npz") as _file:
 
 SELLION = LANDMARKS[27]
 HEAD_CENTRE = np.array([0.0, 0.01, -0.06])
+_CENTRE_AS_POINT = np.append(HEAD_CENTRE, 1.0)
 HEAD_RADIUS = 0.16  # metres about the centre that a sample keeps
 _SPACING = 0.005  # metres between the points that are registered
 
@@ -48,27 +49,37 @@ def refine(frame: Frame, pose: Array, shape: Array | None = None) -> Fit:
     )
     shape = np.zeros(SURFACE.shape[1] - FIRST_MODE) if shape is None else shape.copy()
     lens, to_face = frame.camera.intrinsics, invert(pose)
-    points = _head_points(frame.depth, lens, transform(pose, HEAD_CENTRE))
+    points = _head_points(frame.depth, lens, head_centre(pose))
     register(points, to_face, shape, scales, SURFACE, _NEAREST, _CORNER, _VOXEL)
     pose = invert(to_face)
-    return Fit(pose, shape, _coverage(predict_depth(frame.depth, lens, pose, CORE)))
+    return Fit(pose, shape, coverage(frame, pose))
+
+
+def coverage(frame: Frame, pose: Array) -> float:
+    return _coverage(frame.depth, frame.camera.intrinsics, pose, CORE)
 
 
 def sample_at(frame: Frame, pose: Array) -> Sample:
     return Sample(frame.crop(head_box(frame.camera, pose)), pose)
 
 
-def head_box(camera: Camera, pose: Array) -> Box:
-    centre = np.maximum(transform(pose, HEAD_CENTRE), (-np.inf, -np.inf, 0.05))
-    (u, v), half = camera.project(centre), int(HEAD_RADIUS * camera.fx / centre[2])
+def head_centre(pose: Array) -> Array:
+    return np.asarray(pose[:3] @ _CENTRE_AS_POINT)
+
+
+def head_box(camera: Camera, pose: Array, radius: float = HEAD_RADIUS) -> Box:
+    x, y, z = head_centre(pose).tolist()
+    z = max(z, 0.05)
+    u, v = x / z * camera.fx + camera.cx, y / z * camera.fy + camera.cy
+    half = int(radius * camera.fx / z)
     return int(u) - half, int(v) - half, 2 * half + 1, 2 * half + 1
 
 
 def face_box(frame: Frame, pose: Array) -> Box:
-    pixels = frame.camera.project(transform(pose, _OUTLINE))
-    size = frame.depth.shape[::-1]
-    left, top = np.clip(pixels.min(axis=0), 0, size)
-    right, bottom = np.clip(pixels.max(axis=0), 0, size)
+    height, width = frame.depth.shape
+    us, vs = frame.camera.project(transform(pose, _OUTLINE)).T.tolist()
+    left, right = (min(max(u, 0), width) for u in (min(us), max(us)))
+    top, bottom = (min(max(v, 0), height) for v in (min(vs), max(vs)))
     return int(left), int(top), math.ceil(right) - int(left), math.ceil(bottom) - int(top)
 
 
@@ -99,8 +110,14 @@ def predict_depth(
     return rows[:count]
 
 
-def _coverage(rows: Array) -> float:
-    return np.count_nonzero(np.abs(rows[:, 2] - rows[:, 3]) < 0.015) / max(len(rows), 1)
+@kernel
+def _coverage(
+    depth: Array, lens: tuple[float, float, float, float], pose: Array, surface: Array
+) -> float:
+    rows, near = predict_depth(depth, lens, pose, surface), 0
+    for i in range(len(rows)):
+        near += abs(rows[i, 2] - rows[i, 3]) < 0.015
+    return near / max(len(rows), 1)
 
 
 @kernel

@@ -67,7 +67,7 @@ class StereoCamera:
         left, top, width, height = box
         view = np.zeros((height, width, 2), np.float32)
         for mesh in meshes:
-            ahead = np.maximum(mesh.vertices, np.float32([-np.inf, -np.inf, 0.05]))
+            ahead = np.maximum(mesh.vertices, np.array([-np.inf, -np.inf, 0.05], np.float32))
             nearness = (mesh.vertices[:, 2] > 0.05) / ahead[:, 2]
             vertices = np.column_stack([lens.project(ahead), nearness, mesh.albedo])
             rasterise(vertices.astype(np.float32), mesh.triangles, view)

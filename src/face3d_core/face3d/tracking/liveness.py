@@ -45,91 +45,115 @@ class Relief:
         return not self.solid and self.share + 2 * self.error < 0.25
 
 
-_TOO_LITTLE = Relief(0.0, math.inf)
-
-
 def measure_relief(frame: Frame, pose: Array) -> Relief:
-    rows = predict_depth(frame.depth, frame.camera.intrinsics, pose, CORE)
-    rows = rows[np.abs(rows[:, 3] - rows[:, 2]) < 0.045]
-    if len(rows) < _FEWEST:
-        return _TOO_LITTLE
-    up = pose[:2, 1] - pose[:2, 3] / pose[2, 3] * pose[2, 1]  # the face's y axis, in the image
-    roll = math.atan2(up[0], -up[1])
-    cosine, sine = math.cos(roll), math.sin(roll)
-    places = np.array([[cosine, sine], [-sine, cosine]]) @ rows[:, :2].T  # across, and down
-    places -= places.min(axis=1, keepdims=True)
-    spans = places.max(axis=1, keepdims=True)
-    # Far away, several points of the mean face share a pixel and its noise.
-    pixels = min(len(rows), 0.6 * float(spans.prod()))
-    if pixels < _FEWEST:
-        return _TOO_LITTLE
-    places /= spans + 1e-6
-    expected, seen = (np.ascontiguousarray(rows[:, 2:4].T) - rows[:, 2].mean()) * 1000
-
-    def fitted(terms: tuple[Array, Array], where: Array | slice) -> tuple[float, float]:
-        share, variance = _regress(*terms, seen[where])
-        return share, math.sqrt(variance * len(rows) / pixels) if variance > 0 else math.inf
-
-    points = rows[:, 4].astype(np.intp)
-    near, hollows = _ROUND_THE_NOSE[points], 1000 * _HOLLOWS[points] / rows[:, 5]
-    hollow, error = fitted(_drape_terms(places[:, near], expected[near], hollows[near]), near)
-    return Relief(*fitted(_sheet_terms(places, expected), np.s_[:]), hollow - error)
+    lens = frame.camera.intrinsics
+    return Relief(*_measure(frame.depth, lens, pose, CORE, _HOLLOWS, _ROUND_THE_NOSE))
 
 
 @kernel
-def _sheet_terms(places: Array, expected: Array) -> tuple[Array, Array]:
-    """For each point, six columns and their values: two knots each way, a twist, and the face."""
-    columns, values = np.empty((len(expected), 6), np.uint32), np.empty((len(expected), 6))
-    for i in range(len(expected)):
+def _measure(
+    depth: Array,
+    lens: tuple[float, float, float, float],
+    pose: Array,
+    surface: Array,
+    hollows: Array,
+    round_the_nose: Array,
+) -> tuple[float, float, float]:
+    rows = predict_depth(depth, lens, pose, surface)
+    count = 0
+    for i in range(len(rows)):
+        if abs(rows[i, 3] - rows[i, 2]) < 0.045:
+            for k in range(6):
+                rows[count, k] = rows[i, k]
+            count += 1
+    places, area = _places(rows[:count], pose)
+    # Far away, several points of the mean face share a pixel and its noise.
+    pixels = min(count, 0.6 * area)
+    if count < _FEWEST or pixels < _FEWEST:
+        return 0.0, math.inf, 0.0
+    # A row for each term, and last for the depth seen, in millimetres.
+    sheet, drape, near = np.zeros((2 * _KNOTS + 3, count)), np.empty((9, count)), 0
+    for i in range(count):
+        expected, seen = 1000 * (rows[i, 2] - pose[2, 3]), 1000 * (rows[i, 3] - pose[2, 3])
+        # Two knots each way, a twist, and the face.
         for axis in range(2):
             place = places[axis, i] * (_KNOTS - 1)
             past, first = place - int(place), axis * _KNOTS + int(place)
-            columns[i, 2 * axis], values[i, 2 * axis] = first, 1 - past
-            columns[i, 2 * axis + 1], values[i, 2 * axis + 1] = first + 1, past
-        columns[i, 4], values[i, 4] = 2 * _KNOTS, places[0, i] * places[1, i]
-        columns[i, 5], values[i, 5] = 2 * _KNOTS + 1, expected[i]
-    return columns, values
+            sheet[first, i], sheet[first + 1, i] = 1 - past, past
+        sheet[-3, i], sheet[-2, i], sheet[-1, i] = places[0, i] * places[1, i], expected, seen
+        if round_the_nose[int(rows[i, 4])]:
+            # Any smooth curve, a sheet over the mean face, and what lies behind that sheet.
+            u, v = 4 * places[0, i] - 2, 4 * places[1, i] - 2
+            hollow = 1000 * hollows[int(rows[i, 4])] / rows[i, 5]
+            for k, term in enumerate(
+                (1.0, u, v, u * u, u * v, v * v, expected - hollow, hollow, seen)
+            ):
+                drape[k, near] = term
+            near += 1
+    share, variance, _ = _regress(sheet, count)
+    hollow, doubt, _ = _regress(drape, near)
+    alike = count / pixels
+    return share, math.sqrt(variance * alike), hollow - math.sqrt(doubt * alike)
 
 
 @kernel
-def _drape_terms(places: Array, expected: Array, hollows: Array) -> tuple[Array, Array]:
-    """Any smooth curve, a sheet over the mean face, and what lies behind that sheet."""
-    columns, values = np.empty((len(expected), 8), np.uint32), np.empty((len(expected), 8))
-    for i in range(len(expected)):
-        u, v = 4 * places[0, i] - 2, 4 * places[1, i] - 2
-        for k, value in enumerate(
-            (1.0, u, v, u * u, u * v, v * v, expected[i] - hollows[i], hollows[i])
-        ):
-            columns[i, k], values[i, k] = k, value
-    return columns, values
+def _places(rows: Array, pose: Array) -> tuple[Array, float]:
+    """Where each row lies across and down the face, from 0 to 1, and the pixels of that box."""
+    x, y, z = pose[0, 3], pose[1, 3], pose[2, 3]
+    # The face's y axis, in the image.
+    roll = math.atan2(pose[0, 1] - x / z * pose[2, 1], y / z * pose[2, 1] - pose[1, 1])
+    cosine, sine = math.cos(roll), math.sin(roll)
+    places, area = np.empty((2, len(rows))), 1.0
+    for axis, (a, b) in enumerate(((cosine, sine), (-sine, cosine))):
+        least, most = math.inf, -math.inf
+        for i in range(len(rows)):
+            places[axis, i] = place = a * rows[i, 0] + b * rows[i, 1]
+            least, most = min(least, place), max(most, place)
+        for i in range(len(rows)):
+            places[axis, i] = (places[axis, i] - least) / (most - least + 1e-6)
+        area *= most - least
+    return places, area
 
 
 @kernel
-def _regress(columns: Array, values: Array, seen: Array) -> tuple[float, float]:
-    """The share of the last term that is in `seen`, and its variance. Outliers count for less."""
-    count, terms = values.shape
+def _regress(terms: Array, count: int) -> tuple[float, float, Array]:
+    """The share of the last row but one that is in the last, its variance, and the residuals.
+
+    Only the first `count` columns are used. Outliers count for less.
+    """
+    size, residuals, spread = len(terms) - 1, np.zeros(count), 1.0
     if count < _FEWEST // 2:
-        return 0.0, 0.0
-    size = int(columns[0, -1]) + 1
-    residuals, spread = np.zeros(count), 1.0
+        return 0.0, math.inf, residuals
+    weights, weighted = np.empty(count), np.empty(count)
+    hessian, gradient = np.zeros((size, size)), np.zeros(size)
     for _ in range(4):
-        hessian, gradient = np.zeros((size, size)), np.zeros(size)
-        for a in range(size):
-            hessian[a, a] = 1e-4
         for i in range(count):
-            weight = 1 / (1 + (residuals[i] / (2 * spread)) ** 2)
-            for a in range(terms):
-                column, value = columns[i, a], weight * values[i, a]
-                gradient[column] -= value * seen[i]
-                for b in range(a + 1):
-                    hessian[column, columns[i, b]] += value * values[i, b]
+            weights[i] = 1 / (1 + (residuals[i] / (2 * spread)) ** 2)
+        for a in range(size):
+            for i in range(count):
+                weighted[i] = weights[i] * terms[a, i]
+            for b in range(a + 1):
+                hessian[a, b] = _dot(weighted, terms, b) + 1e-4 * (a == b)
+            gradient[a] = -_dot(weighted, terms, size)
         fitted, total = solve(hessian, gradient), 0.0
         for i in range(count):
-            rest = seen[i]
-            for a in range(terms):
-                rest -= values[i, a] * fitted[columns[i, a]]
-            residuals[i], total = rest, total + abs(rest)
+            residuals[i] = terms[size, i]
+        for a in range(size):
+            share = fitted[a]
+            for i in range(count):
+                residuals[i] -= share * terms[a, i]
+        for i in range(count):
+            total += abs(residuals[i])
         spread = max(1.25 * total / count, 0.5)
     unit = np.zeros(size)
     unit[-1] = -1.0
-    return fitted[-1], spread**2 * solve(hessian, unit)[-1]
+    variance = spread**2 * solve(hessian, unit)[-1]
+    return fitted[-1], variance if variance > 0 else math.inf, residuals
+
+
+@kernel
+def _dot(values: Array, terms: Array, row: int) -> float:
+    total = 0.0
+    for i in range(len(values)):
+        total += values[i] * terms[row, i]
+    return total

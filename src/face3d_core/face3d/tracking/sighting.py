@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 from face3d.frame import Array, Frame, Sample
-from face3d.geometry.rigid import transform
 from face3d.photos.shapes import PhotoFace
-from face3d.registration.mean_face import HEAD_CENTRE
+from face3d.registration.mean_face import head_centre
+from face3d.tracking.imprint import Imprint
 from face3d.tracking.liveness import Relief
 
 
@@ -20,15 +21,17 @@ class Sighting:
     coverage: float
     relief: Relief
     photo: PhotoFace | None = None  # in a colour frame
+    imprint: Imprint | None = None  # that it was followed by
+    unchanged: bool = False  # it is plainly the nameable face of the sighting before
 
     @property
     def nameable(self) -> bool:
         """Colour alone cannot tell a face from a picture, so its names are given as unverified."""
         return self.relief.real or self.photo is not None
 
-    @property
+    @cached_property
     def centre(self) -> Array:
-        return transform(self.sample.pose, HEAD_CENTRE)
+        return head_centre(self.sample.pose)
 
 
 class Sight(Protocol):

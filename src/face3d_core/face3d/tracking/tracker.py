@@ -39,12 +39,13 @@ class Tracker:
         self, finder: Finder, settings: TrackingSettings, photos: PhotoSettings | None = None
     ) -> None:
         self._settings = settings
-        self._in_depth, self._in_colour = DepthSight(finder), ColourSight(photos or PhotoSettings())
+        self._finder, self._in_colour = finder, ColourSight(photos or PhotoSettings())
         self._ids, self._runs = count(1), count(1)
         self.reset()
 
     def reset(self) -> None:
         self.tracks: list[Track] = []
+        self._in_depth = DepthSight(self._finder)
         self.clock = 0.0  # seconds since the reset
         self._stamp: float | None = None
         self._unbroken = 0.0  # a track that was last seen before this has a gap
@@ -69,9 +70,7 @@ class Tracker:
         visible = [self._extend(track, sighting, sight) for track, sighting in followed.items()]
         for sighting in found:
             visible.append(self._extend(self._lost_near(sighting), sighting, sight))
-        return sorted(
-            visible, key=lambda track: float(np.linalg.norm(track.sighting.sample.pose[:3, 3]))
-        )
+        return sorted(visible, key=lambda track: math.hypot(*track.sighting.sample.pose[:3, 3]))
 
     def _advance(self, stamp: float) -> None:
         if self._stamp is not None and not stamp >= self._stamp:
@@ -136,6 +135,8 @@ def _change(track: Track, sighting: Sighting, sight: Sight) -> float:
     """Above 0 if it may be another face."""
     if sight is not track.sight:
         return math.inf
+    if sighting.unchanged:
+        return 0.0
     if not sighting.nameable:
         return math.inf if sighting.relief.flat and track.look is not None else 0.0
     if track.look is None:
