@@ -9,17 +9,18 @@ from dataclasses import replace
 from face3d.config.decision import DecisionSettings
 from face3d.face import Candidate, Status
 from face3d.frame import Sample
+from face3d.matching.quality import Flaw
 from face3d.pipeline.decision import Verdict, decide
 
 _LOOKS = 5  # that one check takes in
 _NEW_SHARE = 0.6  # of a score that comes from the latest check
 _NEAR = 4.0  # a score within this of what a name needs may soon be on the other side of it
-# The longest wait between checks, in periods: for a nameless face, and for one named beyond doubt.
-_LONGEST_NAMELESS, _LONGEST_NAMED = 2, 4
+_NAMELESS, _SURELY_NAMED = 2, 4  # the longest waits between checks, in periods
 # A nameless face is checked again once it has come near enough to gain the score that it lacks, at
 # so much for each log of its pixels' size, but within these shares of its distance.
 _GAIN, _NEARER = 25.0, (0.6, 0.87)
 _TURNED = 0.1  # or once the cosine of its angle from the front has risen by this
+_ENTERED = 1.3  # or once so much more of its head lies within the image
 # Seconds for which a frame waits for the first check of a new face. With the search for that face,
 # it is still answered before the next frame at 30 Hz.
 _PATIENCE = 0.018
@@ -35,6 +36,7 @@ class Evidence:
         self._status: Status | None = None
         self._repeats = 0  # checks in a row that have changed neither its status nor its name
         self._lead = -math.inf  # of the best score over what a name needs
+        self._flawed = False  # the last check's picture was, which may soon pass
         self._checked = -math.inf  # when the last check began
         self.judged: Sample | None = None  # the look that `candidates` last took in
         self._asked: Sample | None = None  # the one that the last check began with
@@ -45,14 +47,15 @@ class Evidence:
         self._looks.append(look)
 
     def due(self, clock: float, period: float) -> bool:
-        """Whether to check now. The wait doubles after each check that tells nothing new."""
+        """Whether to check now. The less another check could change, the longer it waits."""
         if self._pending is not None:
             return False
-        longest = _LONGEST_NAMELESS
         if self.name is not None:
-            longest = _LONGEST_NAMED if self._lead > _NEAR else 1
-        first = 0.5 if self.name is None and self._lead > -_NEAR else 1.0
-        periods = min(first * 2 ** min(self._repeats, 8), longest)
+            periods: float = _SURELY_NAMED if self._lead > _NEAR else 1
+        elif self._lead > -_NEAR or self._flawed:
+            periods = min(2 ** (min(self._repeats, 8) - 1), _NAMELESS)
+        else:
+            periods = _NAMELESS
         return clock - self._checked > periods * period - 1e-3 or self._is_clearer()
 
     def _is_clearer(self) -> bool:
@@ -61,7 +64,11 @@ class Evidence:
             return False
         now, then = self._looks[-1], self._asked
         nearer = min(max(math.exp(min(self._lead, 0) / _GAIN), _NEARER[0]), _NEARER[1])
-        return now.pixel_size < nearer * then.pixel_size or now.view[2] > then.view[2] + _TURNED
+        return (
+            now.pixel_size < nearer * then.pixel_size
+            or now.view[2] > then.view[2] + _TURNED
+            or _area(now) > _ENTERED * _area(then)
+        )
 
     def check(self, clock: float, match: Match, executor: Executor | None) -> None:
         """Match the latest looks: at once, or on `executor` for `collect` to take in."""
@@ -98,7 +105,7 @@ class Evidence:
         if (verdict.status, name) != (self._status, self.name):
             self._status, self.name, self._repeats = verdict.status, name, 0
         best = self.candidates[0].score if self.candidates else -math.inf
-        self._lead = best - settings.needed(people)
+        self._lead, self._flawed = best - settings.needed(people), isinstance(why, Flaw)
         return verdict
 
     def gallery_changed(self, touched: Callable[[str], bool]) -> None:
@@ -108,6 +115,10 @@ class Evidence:
             self.candidates, self.name = None, None
         elif self.candidates:
             self.candidates = [c for c in self.candidates if not touched(c.name)]
+
+
+def _area(look: Sample) -> float:
+    return look.frame.depth.size * look.pixel_size**2
 
 
 def _blend(old: Candidate | None, new: Candidate) -> Candidate:

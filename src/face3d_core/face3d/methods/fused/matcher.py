@@ -72,17 +72,17 @@ class Fused:
     def match(self, looks: Sequence[Sample], people: People) -> list[Candidate]:
         """The newest look counts. Along a track, the pipeline blends checks over time."""
         look, shape = looks[-1], _some_lack_an_embedding(people)
-        found = self._candidates(self.signature([look], True, shape), look, people)
+        found = self.candidates(self.signature([look], True, shape), look, people)
         best = max((each.score for each in found), default=-math.inf)
         chances = math.log(max(len(people.stamps), 1))
         if max(chances + _IN_DOUBT[0], 0) < best < chances + _IN_DOUBT[1]:
-            return self._candidates(self.signature([look], False, shape), look, people)
+            return self.candidates(self.signature([look], False, shape), look, people)
         return found
 
     def match_all(self, samples: Sequence[Sample], people: People) -> list[Candidate]:
         """As `match`, for all that an enrolment has from one kind of camera."""
         probe = self.signature(samples, shape=_some_lack_an_embedding(people))
-        return self._candidates(probe, frontmost(samples), people)
+        return self.candidates(probe, frontmost(samples), people)
 
     def grouped(self, groups: Groups, needed: float, quick: bool = False) -> list[list[Sample]]:
         """`groups` of looks, joined wherever they agree by a score of `needed`."""
@@ -111,8 +111,11 @@ class Fused:
         cues = self.weigh(sign(tuple(first)), faces, 0 * faces, register)
         return np.array([sum(each.values()) if each else -math.inf for each in cues])
 
-    def _candidates(self, probe: Array, look: Sample, people: People) -> list[Candidate]:
-        names = _shortlist(probe, people)
+    def candidates(
+        self, probe: Array, look: Sample, people: People, names: Sequence[str] | None = None
+    ) -> list[Candidate]:
+        """For the signature `probe` of `look`: the people `names`, or else the likeliest."""
+        names = _shortlist(probe, people) if names is None else names
         if not (known := [each for name in names for each in _looks(name, probe, look, people)]):
             return []
         ways = self.weigh(
