@@ -29,10 +29,10 @@ def enrol(pipeline, name, frames, stills=False, **options):
     return enrolment.commit(name, **options)
 
 
-def spliced(*parts):
+def spliced(*parts, start=0.0):
     """The frames of several recordings as one video, with no gap at the cuts."""
     frames = [frame for part in parts for frame in part]
-    return [replace(frame, stamp=index / 30) for index, frame in enumerate(frames)]
+    return [replace(frame, stamp=start + index / 30) for index, frame in enumerate(frames)]
 
 
 def without_intensity(frames):
@@ -42,3 +42,8 @@ def without_intensity(frames):
 def names(pipeline, frames):
     """The nearest face's name in each frame."""
     return [next((face.name for face in pipeline.process(frame)), None) for frame in frames]
+
+
+def watched(pipeline, frames, start=0.0):
+    """Every face in these frames, when they begin at the stamp `start`."""
+    return [face for frame in spliced(frames, start=start) for face in pipeline.process(frame)]

@@ -25,7 +25,10 @@ def test_json_has_the_documented_shape_and_the_right_names(face3d, enrolled, dem
         "stamp": 0.033333,
     }
     (face,) = lines[-1]["faces"]
-    assert " ".join(face) == "track status name confidence verified candidates box position"
+    assert " ".join(face) == (
+        "track status name confidence verified candidates box position"
+        " person_id spoken visitor velocity engaged"
+    )
     assert (face["status"], face["name"], face["verified"]) == ("recognized", "ada", True)
     assert list(face["candidates"][0]) == ["name", "score"]
     assert names(lines) == {"ada"}

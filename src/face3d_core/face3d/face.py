@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+import numpy as np
+
 from face3d.frame import Array, Box, Sample
 
 # What a method derives from one person's samples. It is a cache: the samples can rebuild it.
@@ -41,6 +43,13 @@ class Face:
     sample: Sample  # this frame's pixels of the face
     threshold: float  # the score that a name needed, given the gallery's size
     reason: str  # why it has this status, in words
+    person_id: str = ""  # only when recognized; it survives a rename
+    spoken: str = ""  # likewise: what a voice should call them
+    former_id: str = ""  # their id before they were merged into another person, while in view
+    visitor: str = ""  # the id of a real face that has no name, the same when it comes back
+    # Of the head against the camera, in metres a second along the axes of `pose`.
+    velocity: Array = field(default_factory=lambda: np.zeros(3))
+    engaged: bool = False  # it is real, near, turned to the camera, and not walking past
 
     @property
     def position(self) -> Array:

@@ -24,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--each", type=Path, metavar="DIR", help="one sub-folder or file a person")
     parser.add_argument("--stills", action="store_true", help="the frames are not a video")
     options.add_identity_checks(parser)
+    options.add_details(parser)
     visit = parser.add_argument_group("from a visit that `face3d label` found")
     visit.add_argument("--labels", type=Path, metavar="FILE.csv")
     visit.add_argument("--visit", action="append", metavar="N", help="its number; may be repeated")
@@ -40,6 +41,8 @@ def run(args: argparse.Namespace) -> int:
         raise Face3dError("give NAME SOURCE..., --each DIR, NAME --live, or --labels with --visit")
     if args.each and args.name is not None:
         raise Face3dError("--each takes the names from the folder; leave NAME out")
+    if args.each and args.spoken is not None:
+        raise Face3dError("--spoken is one person's name, so it does not go with --each")
     if args.live:
         return _live(args)
     from face3d.evaluation.dataset import people_in
@@ -80,10 +83,10 @@ def _pipeline(config: "Config") -> Iterator["Pipeline"]:
 
 def _opened(paths: Iterable[Path], config: "Config") -> list["Frames"]:
     """One person's sources, of which nothing is decoded yet."""
-    from face3d.io.sources import read_frames
+    from face3d.io.sources import limit_photos, read_frames
 
     sources = [read_frames(path, config.sensor) for path in paths]
-    options.limit_photos(sum(frames.count for frames in sources if frames.stills))
+    limit_photos(sum(frames.count for frames in sources if frames.stills))
     return sources
 
 
@@ -142,6 +145,6 @@ def _enrol(
             bar.update()
     if trouble.cause and not enrolment.count:
         raise Face3dError(f"no usable face to enrol: {trouble.cause}")
-    stored = enrolment.commit(name, args.replace, args.force)
+    stored = enrolment.commit(name, args.replace, args.force, args.spoken, args.expires)
     name = pipeline.gallery.resolve(name) or name
     print(f"enrolled {name}: {stored} sample(s), from {enrolment.count} usable of {seen} {unit}(s)")

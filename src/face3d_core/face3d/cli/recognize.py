@@ -133,6 +133,11 @@ def _describe(face: "Face", shrunk: float) -> dict[str, Any]:
         ],
         "box": [round(shrunk * int(value)) for value in face.box],
         "position": [round(float(value), 4) for value in face.position],
+        "person_id": face.person_id,
+        "spoken": face.spoken,
+        "visitor": face.visitor,
+        "velocity": [round(float(value), 3) for value in face.velocity],
+        "engaged": face.engaged,
     }
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from platformdirs import user_data_path
 from pydantic import Field, field_validator
 
+from face3d.config.behaviour import EngagementSettings, VisitorSettings
 from face3d.config.decision import DecisionSettings
 from face3d.config.embedding import EmbeddingSettings
 from face3d.config.methods import Method
@@ -14,6 +15,8 @@ from face3d.config.sensor import SensorSettings
 from face3d.config.settings import Settings
 from face3d.config.thesis import ThesisSettings
 from face3d.config.tracking import TrackingSettings
+
+LIVE = ("decision", "visitors", "engagement")  # the groups that a running pipeline can change
 
 
 def default_gallery() -> Path:
@@ -26,6 +29,8 @@ class Config(Settings):
     sensor: SensorSettings = SensorSettings()
     decision: DecisionSettings = DecisionSettings()
     tracking: TrackingSettings = TrackingSettings()
+    visitors: VisitorSettings = VisitorSettings()
+    engagement: EngagementSettings = EngagementSettings()
     thesis: ThesisSettings = ThesisSettings()
     embedding: EmbeddingSettings = EmbeddingSettings()
     photos: PhotoSettings = PhotoSettings()

@@ -4,8 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from enum import StrEnum
 
+from face3d.errors import Face3dError
+from face3d.frame import Sample
 from face3d.matching.pictured import clearest
 from face3d.matching.quality import Flaw, flaw_of
+from face3d.pipeline.looks import WHOLE
 from face3d.tracking.sighting import Sighting
 
 _COARSEST, _COARSEST_PHOTO = 0.006, 0.003  # metres of face in a pixel
@@ -17,6 +20,7 @@ _BYSTANDER = 1.6  # a second face this many times further off is not the one mea
 class Hint(StrEnum):
     NO_FACE = "no face is in view"
     TWO_FACES = "two faces are in view; only one may be"
+    LOST = "the chosen face is no longer in view"
     FAKE = "that is a picture, not a face"
     CLOSER = "come closer"
     FURTHER = "move back a little"
@@ -30,6 +34,22 @@ class Hint(StrEnum):
     TURN_LEFT = "turn your head to your left"
     TURN_RIGHT = "turn your head to your right"
     DONE = "done"
+
+    @property
+    def code(self) -> str:
+        """For programs and translations: it stays the same when the text changes."""
+        return self.name.lower()
+
+
+class Obstructed(Face3dError):
+    """An enrolment failed for a reason that the person can do something about."""
+
+    def __init__(self, what: str, hint: Hint) -> None:
+        super().__init__(what, hint)
+        self.hint = hint
+
+    def __str__(self) -> str:
+        return ": ".join(self.args)
 
 
 def main_obstacle(counts: Counter[Hint]) -> Hint:
@@ -50,11 +70,14 @@ def obstacle(sightings: Sequence[Sighting]) -> Hint | None:
         return Hint.TWO_FACES
     if first.relief.flat:
         return Hint.FAKE
-    if first.sample.pixel_size > (_COARSEST if first.photo is None else _COARSEST_PHOTO):
+    whole = first.coverage > (WHOLE if first.photo is None else _IN_THE_PHOTO)
+    return shortcoming(first.sample) or (None if whole and first.nameable else Hint.HIDDEN)
+
+
+def shortcoming(look: Sample) -> Hint | None:
+    """Why a look at a whole, real face is not one to enrol from; None if it is."""
+    if look.pixel_size > (_COARSEST_PHOTO if look.is_photo else _COARSEST):
         return Hint.CLOSER
-    if first.photo is None and first.sample.pose[2, 3] < _NEAREST:
+    if not look.is_photo and look.pose[2, 3] < _NEAREST:
         return Hint.FURTHER
-    if flaw := flaw_of(clearest(first.sample)):
-        return Hint(flaw)
-    whole = first.coverage > (0.7 if first.photo is None else _IN_THE_PHOTO)
-    return None if whole and first.nameable else Hint.HIDDEN
+    return Hint(flaw) if (flaw := flaw_of(clearest(look))) else None

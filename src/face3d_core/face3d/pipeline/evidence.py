@@ -108,13 +108,17 @@ class Evidence:
         self._lead, self._flawed = best - settings.needed(people), isinstance(why, Flaw)
         return verdict
 
-    def gallery_changed(self, touched: Callable[[str], bool]) -> None:
-        """Check again at once, and until then say nothing that may no longer hold."""
+    def gallery_changed(self, follow: Callable[[list[Candidate]], list[Candidate]]) -> None:
+        """Check again at once, and until then say nothing that may no longer hold.
+
+        `follow` gives those of some candidates who are still enrolled, under their names of now.
+        """
         self._pending, self._checked, self._comparable = None, -math.inf, False
-        if self.name is None or touched(self.name):
+        candidates = self.candidates or []
+        if named := follow([each for each in candidates[:1] if each.name == self.name]):
+            self.candidates, self.name = follow(candidates), named[0].name
+        else:
             self.candidates, self.name = None, None
-        elif self.candidates:
-            self.candidates = [c for c in self.candidates if not touched(c.name)]
 
 
 def _area(look: Sample) -> float:

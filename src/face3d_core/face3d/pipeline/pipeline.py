@@ -3,10 +3,13 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 
-from face3d.config import Config
+from face3d.config import LIVE, Config
+from face3d.config.embedding import EmbeddingSettings
+from face3d.errors import Face3dError
 from face3d.face import Candidate, Face, Status
 from face3d.frame import Frame, Sample
 from face3d.gallery.store import Gallery
@@ -15,15 +18,22 @@ from face3d.matching.people import People, PersonGone
 from face3d.matching.quality import POOR, hindrance, poorness
 from face3d.matching.roster import Roster
 from face3d.memory import trim_heap
+from face3d.methods.fused.matcher import Fused
 from face3d.methods.registry import make_finder, make_matcher
 from face3d.pipeline.decision import Verdict
+from face3d.pipeline.engagement import Engagement
 from face3d.pipeline.evidence import Evidence
+from face3d.pipeline.looks import Look
+from face3d.pipeline.names import Names, followed
+from face3d.pipeline.visits import Visit, Visits
 from face3d.pipeline.warm_up import drawn_look
+from face3d.pipeline.work import start
 from face3d.registration.mean_face import face_box
 from face3d.tracking.tracker import Track, Tracker
 
 _CANDIDATES = 5  # that a result lists
 _NOT_READY = "the gallery is being prepared for this network"
+_STOPPED = 3.0  # seconds without a frame after which nobody is in view
 _NO_HOLLOWS = "the face has no hollows beside its nose, as under a picture or a mask"
 _TOO_LITTLE_DEPTH = "there is too little depth to tell a face from a picture"
 
@@ -36,8 +46,14 @@ class Pipeline:
         self.finder, self.matcher = make_finder(config), make_matcher(config)
         self._tracker = Tracker(self.finder, config.tracking, config.photos)
         self._evidence: dict[int, Evidence] = {}  # by run
-        self._revision, self._stamps = gallery.revision, gallery.stamps()
+        self._engagement: dict[int, Engagement] = {}  # by track
+        self._names = Names(gallery)
         self._roster = Roster(gallery, self.matcher)
+        # Visitors are told apart by the most accurate method, whichever gives the names.
+        fused = self.matcher if isinstance(self.matcher, Fused) else None
+        method = cache(lambda: fused or Fused(EmbeddingSettings()))
+        self.visits = Visits(config.visitors, method, self.hindrance, executor)
+        self.in_view: tuple[Look, ...] = ()  # in the last frame, nearest first
 
     @property
     def people(self) -> People:
@@ -55,19 +71,51 @@ class Pipeline:
 
     def _process(self, frame: Frame, still: bool) -> list[Face]:
         self._notice_gallery_changes()
-        visible = self._tracker.update(frame, still)
-        self._evidence = {
-            t.run: self._evidence.get(t.run) or Evidence() for t in self._tracker.tracks
-        }
+        visible, tracks = self._tracker.update(frame, still), self._tracker.tracks
+        self._evidence = {t.run: self._evidence.get(t.run) or Evidence() for t in tracks}
+        self._engagement = {t.id: self._engagement.get(t.id) or Engagement() for t in tracks}
+        self.visits.begin_frame(frame.stamp, self._engagement, {track.id for track in visible})
         for track in visible:
             self._observe(track)
         for evidence in self._evidence.values():
             evidence.collect()
-        return [self._face(frame, track, self._evidence[track.run]) for track in visible]
+        looks = tuple(Look(track.id, track.run, track.sighting) for track in visible)
+        faces = [
+            self.visits.see(look, self._face(frame, look), self._evidence[look.run].judged, still)
+            for look in looks
+        ]
+        self.in_view = looks
+        return faces
 
     def reset(self) -> None:
+        """End every track. Visitors and recent visits stay."""
         self._tracker.reset()
-        self._evidence = {}
+        self._evidence, self._engagement, self.in_view = {}, {}, ()
+        self.visits.end()
+
+    def idle(self, seconds: float) -> None:
+        """Say how long it is since the last frame, so that what must be forgotten is."""
+        self._notice_gallery_changes()
+        if seconds > max(_STOPPED, self.config.tracking.max_gap):
+            self.reset()
+        self.visits.idle(seconds)
+
+    def configure(self, config: Config) -> None:
+        """Change settings between frames, from any thread. Tracks and visitors stay."""
+        for group in Config.model_fields.keys() - LIVE:
+            if getattr(config, group) != getattr(self.config, group):
+                raise Face3dError(f"{group} cannot change while the pipeline runs")
+        self.config = config
+        self.visits.configure(config.visitors)
+
+    def recent(self) -> list[Visit]:
+        """The last visits, newest first, with those that are under way."""
+        return self.visits.recent()
+
+    def visit(self, visit_id: str) -> Visit:
+        if (found := next((each for each in self.recent() if each.id == visit_id), None)) is None:
+            raise Face3dError("that visit is no longer remembered")
+        return found
 
     def match(self, looks: Sequence[Sample], name: str | None = None) -> list[Candidate]:
         """Who these looks at one face may be, best first; or how well they fit `name`."""
@@ -108,16 +156,20 @@ class Pipeline:
         trim_heap()
 
     def _notice_gallery_changes(self) -> None:
-        if (revision := self.gallery.revision) != self._revision:
-            before, self._revision, self._stamps = self._stamps, revision, self.gallery.stamps()
-            for evidence in self._evidence.values():
-                evidence.gallery_changed(
-                    lambda name: self._stamps.get(name, -1) != before.get(name)
-                )
+        if self.gallery.revision == self._names.revision:
+            return
+        before, self._names = self._names, Names(self.gallery)
+        successor = partial(self._names.successor, before)
+        for evidence in self._evidence.values():
+            evidence.gallery_changed(partial(followed, successor=successor))
+        self.visits.gallery_changed(successor)
+        if before.people.keys() - self._names.people.keys():
+            start(self._executor, lambda: self.people)  # which lets go of their templates
 
     def _observe(self, track: Track) -> None:
         # Looks that may be of a picture give candidates, but never count towards a name.
         evidence, sighting, clock = self._evidence[track.run], track.sighting, self._tracker.clock
+        self._engagement[track.id].see(clock, sighting, self.config.engagement)
         if sighting.nameable and not evidence.nameable:
             evidence = self._evidence[track.run] = Evidence(nameable=True)
         if sighting.nameable == evidence.nameable:
@@ -125,29 +177,38 @@ class Pipeline:
             if not self._roster.waiting and evidence.due(clock, self.config.tracking.check_period):
                 evidence.check(clock, self.match, self._executor)
 
-    def _face(self, frame: Frame, track: Track, evidence: Evidence) -> Face:
-        sample, relief = track.sighting.sample, track.sighting.relief
-        candidates, settings = evidence.candidates or [], self.config.decision
+    def _face(self, frame: Frame, look: Look) -> Face:
+        evidence, engagement = self._evidence[look.run], self._engagement[look.track]
+        sample, relief = look.sighting.sample, look.sighting.relief
+        people, settings = self._names.people, self.config.decision
         if relief.flat:
             verdict = Verdict(Status.FAKE, "the face is as flat as a sheet or a screen")
-        elif not track.sighting.nameable:
+        elif not look.sighting.nameable:
             verdict = Verdict(Status.UNCERTAIN, _NO_HOLLOWS if relief.solid else _TOO_LITTLE_DEPTH)
         elif self._roster.waiting:
             verdict = Verdict(Status.UNCERTAIN, _NOT_READY)
         else:
-            verdict = evidence.judge(len(self._stamps), settings, self.hindrance)
+            verdict = evidence.judge(len(people), settings, self.hindrance)
+        named = verdict.status is Status.RECOGNIZED
+        person = people.get(evidence.name or "") if named else None
+        if named and person is None:
+            verdict = Verdict(Status.UNCERTAIN, "the gallery has just changed")
         return Face(
-            track=track.id,
+            track=look.track,
             status=verdict.status,
-            name=evidence.name if verdict.status is Status.RECOGNIZED else None,
+            name=person.name if person else None,
             confidence=verdict.confidence,
             verified=relief.real,
-            candidates=tuple(candidates[:_CANDIDATES]),
+            candidates=tuple((evidence.candidates or [])[:_CANDIDATES]),
             box=face_box(frame, sample.pose),
             pose=make_pose(frame.to_sensor, np.zeros(3)) @ sample.pose,
             sample=sample,
-            threshold=settings.needed(len(self._stamps)),
+            threshold=settings.needed(len(people)),
             reason=verdict.reason,
+            person_id=person.id if person else "",
+            spoken=person.said if person else "",
+            velocity=frame.to_sensor @ engagement.velocity,
+            engaged=engagement.engaged,
         )
 
 
