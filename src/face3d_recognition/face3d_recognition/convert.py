@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from geometry_msgs.msg import Point, Pose, Quaternion, Transform, TransformStamped, Vector3
 
-from face3d.face import Face
+from face3d.face import Candidate, Face
 from face3d.frame import Array
 from face3d.registration.mean_face import SELLION
 from face3d_msgs import msg
@@ -38,12 +38,21 @@ def face_message(face: Face, viewpoint: Viewpoint) -> Any:
         name=face.name or "",
         confidence=float(face.confidence),
         verified=bool(face.verified),
-        candidates=[msg.Candidate(name=c.name, score=float(c.score)) for c in face.candidates],
+        candidates=list(map(candidate_message, face.candidates)),
         threshold=float(face.threshold),
         reason=face.reason,
         box=[int(side) for side in face.box],
         pose=pose_message(viewpoint.pose @ face.pose),
+        velocity=Vector3(**xyz(viewpoint.velocity(face))),
+        person_id=face.person_id,
+        spoken_name=face.spoken,
+        visitor=face.visitor,
+        engaged=bool(face.engaged),
     )
+
+
+def candidate_message(candidate: Candidate) -> Any:
+    return msg.Candidate(name=candidate.name, score=float(candidate.score))
 
 
 def pose_message(pose: Array) -> Any:

@@ -93,7 +93,7 @@ class FrameInput:
     def _forget(self) -> None:
         """A frame from before a pause is no news after it."""
         self._pairer = None
-        self._newest.take(0.0)
+        self._newest.clear()
 
     def _link(self, data: bytes) -> None:
         with suppress(Face3dError):

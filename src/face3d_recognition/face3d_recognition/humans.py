@@ -1,29 +1,47 @@
 """The ROS4HRI topics of REP 155. This module needs hri_msgs, which is optional."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import cv2
-from hri_msgs.msg import IdsList, IdsMatch, NormalizedRegionOfInterest2D
+from hri_msgs.msg import EngagementLevel, IdsList, IdsMatch, NormalizedRegionOfInterest2D
 from sensor_msgs.msg import Image
+from std_msgs.msg import Bool
 
 from face3d.face import Face
 from face3d.frame import Frame
-from face3d.gallery.names import name_key
+from face3d.gallery.person import first_id
 from face3d.pipeline.presence import believed
 from face3d.views.annotated import picture_of
-from face3d_common.messages import picture
+from face3d_common.messages import LATCHED, picture
+from face3d_common.node import Face3dNode
 from face3d_common.scope import Scope
 from face3d_recognition.convert import face_id
 
 _CROP = 128  # pixels a side
+_ANONYMOUS = "anonymous_person_"  # by this prefix hri_person_manager knows an id that will not last
+_VISITOR_CONFIDENCE = 0.6  # enough for that manager, but any node that knows a name outbids it
+
+person_id = first_id  # of someone who was enrolled under this name
 
 
-def person_id(name: str) -> str:
-    """Stable, and not a name, as REP 155 asks."""
-    return "p" + hashlib.sha256(name_key(name).encode()).hexdigest()[:11]
+class _Person:
+    """The topics of the person whom a face is linked to."""
+
+    def __init__(self, node: Face3dNode, key: str) -> None:
+        self.key, self._scope, space = key, Scope(node), f"/humans/persons/{key}"
+        anonymous = self._scope.publisher(Bool, f"{space}/anonymous", LATCHED)
+        anonymous.publish(Bool(data=key.startswith(_ANONYMOUS)))
+        self._engagement = self._scope.publisher(EngagementLevel, f"{space}/engagement_status")
+
+    def show(self, header: Any, engaged: bool) -> None:
+        level = EngagementLevel.ENGAGED if engaged else EngagementLevel.DISENGAGED
+        self._engagement.publish(EngagementLevel(header=header, level=level))
+
+    def close(self, header: Any) -> None:
+        self.show(header, False)
+        self._scope.close()
 
 
 @dataclass
@@ -31,7 +49,7 @@ class _Tracked:
     scope: Scope
     roi: Any
     cropped: Any
-    person: str | None = None
+    person: _Person | None = None
 
 
 class Humans:
@@ -48,7 +66,7 @@ class Humans:
             face_id(face): face for face in faces if listened and believed(face, self._unverified)
         }
         for gone in self._tracked.keys() - real.keys():
-            self._link(gone, None, 0.0)
+            self._link(header, gone, "", 0.0)
             self._tracked.pop(gone).scope.close()
         for key, face in real.items():
             if key not in self._tracked:
@@ -58,26 +76,34 @@ class Humans:
                     scope.publisher(NormalizedRegionOfInterest2D, f"/humans/faces/{key}/roi"),
                     scope.publisher(Image, f"/humans/faces/{key}/cropped", 1),
                 )
-            self._link(key, face.name and person_id(face.name), face.confidence)
+            if face.visitor:
+                self._link(header, key, _ANONYMOUS + face.visitor, _VISITOR_CONFIDENCE)
+            else:
+                self._link(header, key, face.person_id, face.confidence)
             if frame is not None:
                 _show(self._tracked[key], header, frame, face)
         if listened:
             self._ids.publish(IdsList(header=header, ids=list(real)))
 
-    def _link(self, face: str, person: str | None, confidence: float) -> None:
+    def _link(self, header: Any, face: str, person: str, confidence: float) -> None:
         tracked = self._tracked[face]
-        if person == tracked.person:
-            return
-        # A confidence of 0 breaks the old link.
-        for other, weight in ((tracked.person, 0.0), (person, float(confidence))):
-            if other:
-                match = IdsMatch(id1=face, id1_type=IdsMatch.FACE, confidence=weight)
-                match.id2, match.id2_type = other, IdsMatch.PERSON
-                self._matches.publish(match)
-        tracked.person = person
+        if tracked.person and tracked.person.key != person:
+            self._match(face, tracked.person.key, 0.0)  # which breaks the link
+            tracked.person.close(header)
+            tracked.person = None
+        if person and not tracked.person:
+            tracked.person = _Person(self._node, person)
+            self._match(face, person, confidence)
+
+    def _match(self, face: str, person: str, confidence: float) -> None:
+        match = IdsMatch(id1=face, id1_type=IdsMatch.FACE, confidence=float(confidence))
+        match.id2, match.id2_type = person, IdsMatch.PERSON
+        self._matches.publish(match)
 
 
 def _show(tracked: _Tracked, header: Any, frame: Frame, face: Face) -> None:
+    if tracked.person:
+        tracked.person.show(header, face.engaged)
     x, y, width, height = face.box
     rows, columns = frame.depth.shape
     edges = {

@@ -21,6 +21,10 @@ class Mailbox(Generic[Item]):
             self._items.append(item)
             self._changed.notify()
 
+    def clear(self) -> None:
+        with self._changed:
+            self._items.clear()
+
     def take(self, timeout: float = 0.2) -> Item | None:
         with self._changed:
             if self._changed.wait_for(lambda: self._items, timeout):

@@ -52,6 +52,7 @@ class Outputs:
         if self._target:
             result.camera_pose = pose_message(viewpoint.pose)
         self._results.publish(result)
+        self._presence.absence = self._in_force().absence
         self._announce(self._presence.update(faces, frame.stamp), viewpoint)
         if self._tf and faces and header.frame_id and self._tf.get_subscription_count():
             self._tf.publish(TFMessage(transforms=[face_transform(f, header) for f in faces]))

@@ -4,7 +4,7 @@ import time
 import traceback
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from threading import Event
+from threading import Event, Lock
 
 from std_msgs.msg import String
 
@@ -41,12 +41,17 @@ class Recognition:
         self._log.info(f"loading {config.method}; the first start compiles its kernels")
         self.pipeline.warm_up()
 
-        self.enrolment = LiveEnrolment(self.pipeline, settings)
+        self.enrolment = LiveEnrolment(scope, self.pipeline, settings)
         self._outputs = Outputs(scope, in_force)
         self._view = View(scope, gallery, in_force)
         self._input = FrameInput(scope, config.sensor)
         self._trouble = Troubleshooter(config.sensor)
         self._rate, self._people = Rate(), len(gallery.names())
+        self._to_refresh = Mailbox[list[Face]]()
+        self._to_examine = Mailbox[tuple[Frame, list[Face]]]()
+        self._feeding = Lock()  # the pipeline takes frames, or word of none, from one thread
+        self._last_frame = time.monotonic()
+        self.clock_offset = 0.0  # seconds from the frames' stamps to this host's time
         self._latencies: list[float] = []
         self._lack = missing_network(config.embedding) if config.method == "fused" else None
         self._settings_topic = scope.publisher(String, "face3d/settings", LATCHED)
@@ -57,14 +62,12 @@ class Recognition:
         self._log.info(f"ready: {self._people} people in {config.gallery}")
 
     def change(self, config: Config) -> None:
-        self.pipeline.config = config
+        self.pipeline.configure(config)
         self._settings_topic.publish(String(data=settings_yaml(dotted(config))))
 
     def watch(self, scope: Scope) -> None:
         """Answer frames until `scope` ends. Then nobody is known to be there."""
-        self._to_refresh = Mailbox[list[Face]]()
-        self._to_examine = Mailbox[tuple[Frame, list[Face]]]()
-        scope.cleanup.callback(self.pipeline.reset)
+        scope.cleanup.callback(self._end_tracks)
         for part in (self._outputs, self.enrolment, self._view, self._input):
             part.activate(scope)
         scope.start_thread(lambda: self._recognize(scope.stopping))
@@ -95,41 +98,51 @@ class Recognition:
         return Health("waiting for frames", values, error=problem)
 
     def _keep_house(self, stopping: Event) -> None:
-        """On a thread, since the node's own must never wait for the gallery."""
+        """Erase expired people and forget visitors on time, even while no frames come."""
         gallery, revision = self.pipeline.gallery, None
         while not stopping.wait(1.0):
             try:
                 if (now := gallery.revision) != revision:
                     revision, self._people = now, len(gallery.names())
+                with self._feeding:
+                    if (silence := time.monotonic() - self._last_frame) > 1.0:
+                        self.pipeline.idle(silence)
             except Face3dError as error:
                 self._input.refuse(str(error))
 
+    def _end_tracks(self) -> None:
+        with self._feeding:
+            self.pipeline.reset()
+        for mailbox in (self._to_refresh, self._to_examine):
+            mailbox.clear()
+
     def _recognize(self, stopping: Event) -> None:
-        last = time.monotonic()
         while not stopping.is_set():
             try:
                 if arrival := self._input.take():
-                    last = arrival.time
                     self._answer(arrival)
-                elif time.monotonic() - last > self._in_force().absence:
+                elif time.monotonic() - self._last_frame > self._in_force().absence:
                     self._outputs.end_visits()
             except Face3dError as error:
                 self._input.refuse(str(error))
             except Exception as error:  # noqa: BLE001
                 # One frame must not take the robot's eyes; but no track may keep a name past it.
-                self.pipeline.reset()
+                self._end_tracks()
                 self._input.refuse(f"internal error: {error!r}")
                 self._log.error(traceback.format_exc(), throttle_duration_sec=60.0)
 
     def _answer(self, arrival: Arrival) -> None:
         process = self.pipeline.process_still if self._in_force().stills else self.pipeline.process
-        faces = process(arrival.frame)
+        with self._feeding:
+            self._last_frame, self.clock_offset = arrival.time, time.time() - arrival.frame.stamp
+            faces = process(arrival.frame)
+            self.enrolment.offer(self.pipeline.in_view)
         self._outputs.publish(arrival, faces)
         self._latencies.append(time.monotonic() - arrival.time)
         self._rate.tick()
-        self.enrolment.offer(arrival.frame)
         self._view.offer(arrival, faces)
-        self._to_refresh.put(faces)
+        if self._in_force().refresh:
+            self._to_refresh.put(faces)
         if self._trouble.is_due(arrival.frame, faces):
             self._to_examine.put((arrival.frame, faces))
 

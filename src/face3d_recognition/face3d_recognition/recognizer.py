@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from face3d.config import Config
+from face3d.config import LIVE, Config
 from face3d.errors import Face3dError
 from face3d.memory import share_one_heap
 from face3d_common.diagnostics import Health
@@ -13,8 +13,6 @@ from face3d_common.scope import Scope
 from face3d_recognition.recognition import Recognition
 from face3d_recognition.services import Services
 from face3d_recognition.settings import CHANGEABLE, RecognizerSettings
-
-LIVE = ("decision",)
 
 
 class Recognizer(ManagedNode):

@@ -4,7 +4,7 @@ from pydantic import Field
 
 from face3d.config.settings import Settings
 
-CHANGEABLE = ("view_rate", "picture_rate")
+CHANGEABLE = ("absence", "view_rate", "picture_rate")
 
 
 class RecognizerSettings(Settings):

@@ -8,6 +8,7 @@ import numpy as np
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
+from face3d.face import Face
 from face3d.frame import Array
 from face3d.io.ros.pairing import stamp_of
 from face3d_common.messages import STATIC_TF
@@ -26,6 +27,10 @@ class Viewpoint:
     header: Any
     pose: Array = field(default_factory=lambda: np.eye(4))
     change: Array = field(default_factory=lambda: np.zeros((4, 4)))  # of `pose`, in a second
+
+    def velocity(self, face: Face) -> Array:
+        """Someone who stands still does so in this frame too, however the robot turns its head."""
+        return np.asarray(self.pose[:3, :3] @ face.velocity + (self.change @ face.pose)[:3, 3])
 
 
 class TargetFrame:

@@ -37,6 +37,7 @@ from face3d_recognition.settings import RecognizerSettings
 _TO_VIEW = make_pose(np.array([[0.0, 0, 1], [-1, 0, 0], [0, -1, 0]]), np.zeros(3))
 _PICTURE_SIDE, _JPEG_SIDE = 320, 480  # pixels
 _LABEL_ABOVE, _CLOUDS_BESIDE = (0.0, 0.0, 0.18), (0.0, -0.25, 0.0)  # metres from the nose
+_OUT_OF_THE_FACE = np.array([[0.0, 0.0, 0.02], [0.0, 0.0, 0.2]])
 _NO_CLOUD = np.zeros((0, 3))
 _Seen = tuple[Arrival, Sequence[Face]]
 
@@ -62,6 +63,7 @@ class View:
             (self._for_rviz, lambda: self._in_force().view_rate, self._show),
             (self._for_jpeg, lambda: self._in_force().picture_rate, self._show_jpeg),
         ):
+            scope.cleanup.callback(newest.clear)
             scope.start_thread(partial(self._run, newest, rate, show, scope.stopping))
 
     def offer(self, arrival: Arrival, faces: Sequence[Face]) -> None:
@@ -92,8 +94,9 @@ class View:
             self._scene.publish(_cloud(transform(_TO_VIEW, points), colours, header))
         if self._markers.get_subscription_count():
             labels = [self._label(face, header) for face in faces]
+            arrows = [self._arrow(face, header) for face in faces if face.engaged]
             clear = Marker(header=header, action=Marker.DELETEALL)
-            self._markers.publish(MarkerArray(markers=[clear, *labels]))
+            self._markers.publish(MarkerArray(markers=[clear, *arrows, *labels]))
         if self._picture.get_subscription_count():
             self._picture.publish(picture(_annotated(arrival, faces, _PICTURE_SIDE), header))
         if self._probe.get_subscription_count() or self._stored.get_subscription_count():
@@ -118,18 +121,24 @@ class View:
 
     def _label(self, face: Face, header: Any) -> Any:
         blue, green, red = (part / 255 for part in STATUS_COLOURS[face.status])
-        label = Marker(
-            header=header,
-            ns="names",
-            id=int(face.track) % 2**31,
-            type=Marker.TEXT_VIEW_FACING,
-            text=caption(face),
-            color=ColorRGBA(r=red, g=green, b=blue, a=1.0),
-            lifetime=Duration(seconds=1 + 2 / self._in_force().view_rate).to_msg(),
-        )
+        label = self._marker(face, header, "names", Marker.TEXT_VIEW_FACING)
+        label.text, label.color = caption(face), ColorRGBA(r=red, g=green, b=blue, a=1.0)
         nose = (_TO_VIEW @ face.sample.pose)[:3, 3]
         label.pose.position, label.scale.z = Point(**convert.xyz(nose + _LABEL_ABOVE)), 0.06
         return label
+
+    def _arrow(self, face: Face, header: Any) -> Any:
+        arrow = self._marker(face, header, "engaged", Marker.ARROW)
+        ends = transform(_TO_VIEW @ face.sample.pose, _OUT_OF_THE_FACE)
+        arrow.points = [Point(**convert.xyz(end)) for end in ends]
+        arrow.color = ColorRGBA(r=1.0, g=1.0, b=1.0, a=1.0)
+        arrow.scale.x, arrow.scale.y = 0.01, 0.03  # the widths of its shaft and its head
+        return arrow
+
+    def _marker(self, face: Face, header: Any, group: str, kind: int) -> Any:
+        lifetime = Duration(seconds=1 + 2 / self._in_force().view_rate).to_msg()
+        number = int(face.track) % 2**31
+        return Marker(header=header, ns=group, id=number, type=kind, lifetime=lifetime)
 
     def _registered(self, faces: Sequence[Face]) -> list[tuple[Array, Array]] | None:
         """The nearest face that has a candidate, laid on that person's sample, beside its head."""

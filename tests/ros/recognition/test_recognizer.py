@@ -28,10 +28,11 @@ def test_a_visit_gives_results_events_a_frame_and_diagnostics(ros, gallery, demo
     results = ros.recognizer(gallery=gallery, absence=1.0)
     events, tf = ros.listen(PersonEvent, "face3d/events"), ros.listen(TFMessage, "/tf")
     visit = ros.client.watch(demo / "probe/ada", results)
-    ros.wait(lambda: len(events) == 2, "ada to leave")
+    ros.wait(lambda: events and events[-1].event == "left", "ada to leave")
 
     assert names(visit) == {"ada"}
-    assert [(event.event, event.name) for event in events] == [("arrived", "ada"), ("left", "ada")]
+    assert sorted(event.event for event in events) == ["arrived", "disengaged", "engaged", "left"]
+    assert {e.name for e in events if e.event in ("arrived", "left")} == {"ada"}
     last, (face,) = visit[-1], visit[-1].faces
     assert last.header.frame_id == "tof_optical_frame"
     assert (face.status, face.verified, face.candidates[0].name) == (Face.RECOGNIZED, True, "ada")
@@ -46,7 +47,8 @@ def test_a_visit_gives_results_events_a_frame_and_diagnostics(ros, gallery, demo
     assert 0.02 < face.pose.position.y - frame.transform.translation.y < 0.07  # over the nose
 
     assert names(ros.client.watch(demo / "probe/stranger", results)) == set()
-    assert len(events) == 2
+    assert {event.name for event in events[4:]} == {""}
+    assert [e.event for e in events if e.face.visitor].count("visitor_arrived") == 1
     health = values(ros.health("recognizer"))
     assert (int(health["answered"]), health["people"]) == (len(results), "2")
     assert {"rate_hz", "latency_max_ms", "dropped"} < health.keys()

@@ -58,7 +58,7 @@ def test_a_recording_holds_every_frame_bit_for_bit_and_any_reader_opens_it(
     assert "mount" in {link.child_frame_id for tf in kept["/tf_static"] for link in tf.transforms}
     answered = list(map(nanoseconds, kept["/face3d/results"]))
     assert answered == list(map(nanoseconds, results[-len(answered) :]))  # since they were matched
-    assert kept["/face3d/results"][-1].faces[0].name == kept["/face3d/events"][0].name == "ada"
+    assert kept["/face3d/results"][-1].faces[0].name == kept["/face3d/events"][-1].name == "ada"
     assert "margin: 3.5" in kept["/face3d/settings"][0].data
     assert kept["/tf"]
 

@@ -3,15 +3,21 @@ import sqlite3
 from contextlib import closing
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from action_msgs.msg import GoalStatus
 
 from face3d.enrolment.hints import Hint
 from face3d.enrolment.refresh import LABEL
 from face3d.gallery.store import Gallery
+from face3d.geometry.rigid import make_pose
 from face3d.io.formats.recording import write_recording
 from face3d.io.sources import read_frames
+from face3d.simulation import scenes
+from face3d.simulation.person import random_person
+from face3d_msgs import msg
 from face3d_msgs.srv import Enroll, ListPeople, RemovePerson
+from tests.people import filmed, spliced
 from tests.ros.rig import FACE3D, PATIENCE, names
 
 
@@ -39,7 +45,11 @@ def test_the_service_refuses_what_would_give_a_wrong_name(ros, results, demo, tm
     assert "no frames" in ros.call(Enroll, "face3d/enroll", name="ada", duration=0.3).message
     assert "empty" in ros.call(Enroll, "face3d/enroll", name=" ").message
     assert "at most 300" in ros.call(Enroll, "face3d/enroll", name="a", duration=1e9).message
-    assert "picture" in enrol(ros, results, "ada", demo / "spoof/ada").message
+    assert "no track 99" in ros.call(Enroll, "face3d/enroll", name="a", track=99).message
+    assert "passed" in ros.call(Enroll, "face3d/enroll", name="a", expires="2020-01-01").message
+    assert ros.call(Enroll, "face3d/enroll", name="a", duration=0.0).hint_code == "no_face"
+    fake = enrol(ros, results, "ada", demo / "spoof/ada")
+    assert ("picture" in fake.message, fake.hint_code) == (True, "fake")
 
     one, other = (list(read_frames(demo / "enroll" / name)) for name in ("ada", "ben"))
     swap = [replace(frame, stamp=i / 30) for i, frame in enumerate(one[:25] + other[:25])]
@@ -72,7 +82,7 @@ def test_the_action_guides_a_turn_and_stores_nothing_unless_it_is_whole(ros, res
     assert Hint.TURN_LEFT in {told.hint for told in hints}
     assert listed(ros) == []
 
-    hints = []
+    hints, spoken = [], ros.listen(msg.Hint, "face3d/hints")
     handle = ros.client.guide(hints.append, name="ada", timeout=100.0)
     ros.client.play(demo / "enroll/ada")
     ended = finish(handle)
@@ -80,7 +90,26 @@ def test_the_action_guides_a_turn_and_stores_nothing_unless_it_is_whole(ros, res
     progress = [told.progress for told in hints]
     assert progress == sorted(progress)
     assert (hints[-1].hint, progress[-1]) == (Hint.DONE, 1.0)
+    ros.wait(lambda: spoken[-1].code == hints[-1].hint_code == "done", "the last hint")
+    assert ended.result.track == spoken[-1].track == results[-1].faces[0].track
     assert names(ros.client.watch(demo / "probe/ada", results)) == {"ada"}
+
+
+def test_the_action_follows_a_chosen_face_beside_another(ros, results, demo, head_model, tmp_path):
+    ada, ben = (random_person(head_model, seed) for seed in (9, 7))  # as in the demo
+    aside, beside = make_pose(np.eye(3), (-0.14, 0, 0.05)), np.array([0.15, 0, 0.6])
+    turning = ([actor.moved(aside)] for (actor,) in scenes.head_turn(ada, 1, 36))
+    frames = filmed(scenes.together(turning, scenes.walk(ben, beside, beside, 36)))
+    write_recording(tmp_path / "two", spliced(frames[:2] * 20, frames))
+    ros.client.play(tmp_path / "two")
+    faces = ros.wait(lambda: next((r.faces for r in list(results) if len(r.faces) == 2), 0), "two")
+    track = min(faces, key=lambda face: face.pose.position.x).track
+    handle = ros.client.guide(print, name="ada", timeout=100.0, track=track, spoken_name="Ay-da")
+    result = ros.client.result(ros.client.ask(handle.get_result_async)).result
+    assert (result.success, result.track) == (True, track), result.message
+    assert ros.set("tof_driver", "rate", 1) is None
+    assert names(ros.client.watch(demo / "probe/ada", results)) == {"ada"}
+    assert results[-1].faces[0].spoken_name == "Ay-da"
 
 
 def test_enroll_live_drives_the_action_from_a_terminal(ros, results, demo):

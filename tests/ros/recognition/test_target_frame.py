@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
@@ -7,6 +9,7 @@ from tf2_msgs.msg import TFMessage
 from face3d.geometry.rigid import make_pose
 from face3d_common.messages import LATCHED, time_message
 from face3d_recognition.convert import transform
+from face3d_recognition.target_frame import Viewpoint
 from face3d_recognition.transform_tree import TransformTree
 
 OPTICAL = make_pose(np.array([[0.0, 0, 1], [-1, 0, 0], [0, -1, 0]]), (0.1, 0.0, 0.05))
@@ -52,6 +55,19 @@ def test_a_link_that_moves_is_interpolated_and_goes_stale():
     tree.add(link("head", "map", neck(5), 2.0), static=False)  # and the tree has a loop
     assert tree.between("head", "elsewhere", 2.0) is None
     assert tree.between("head", "base", 10.2) is None
+
+
+def test_someone_who_stands_still_does_so_while_the_head_turns():
+    def camera(time):
+        return neck(30 * time) @ OPTICAL
+
+    def seen(time):
+        return np.linalg.inv(camera(time)) @ make_pose(np.eye(3), (1.0, 0.2, 1.5))
+
+    face = SimpleNamespace(pose=seen(0), velocity=(seen(1e-4) - seen(0))[:3, 3] / 1e-4)
+    viewpoint = Viewpoint(None, camera(0), (camera(0) - camera(-0.2)) / 0.2)
+    assert np.linalg.norm(face.velocity) > 0.5
+    assert np.linalg.norm(viewpoint.velocity(face)) < 0.03
 
 
 def test_poses_come_in_the_target_frame_once_tf_links_it(ros, gallery, demo):

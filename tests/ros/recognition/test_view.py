@@ -17,7 +17,7 @@ def points(cloud):
 
 def test_the_rviz_layout_gets_every_topic_from_the_running_nodes(ros, gallery, demo):
     layout = read_yaml(config_file("face3d.rviz"))["Visualization Manager"]
-    ros.start("tof_driver", source=demo / "enroll/ada", loop=True)
+    ros.start("tof_driver", source=demo / "probe/ada", loop=True)
     ros.recognizer(gallery=gallery)
     shown = {}
     for display in layout["Displays"]:
@@ -33,7 +33,7 @@ def test_the_rviz_layout_gets_every_topic_from_the_running_nodes(ros, gallery, d
     assert len(shown) == 5
 
     def moment():
-        """The five messages of one frame in which ada is named."""
+        """The five messages of one frame in which ada is named and engaged."""
         for markers in list(shown["markers"]):
             header = markers.markers[0].header
             others = [
@@ -41,7 +41,8 @@ def test_the_rviz_layout_gets_every_topic_from_the_running_nodes(ros, gallery, d
                 for key in shown
                 if key != "markers"
             ]
-            if markers.markers[-1].text == "ada" and all(others):
+            engaged = "engaged" in {marker.ns for marker in markers.markers}
+            if markers.markers[-1].text == "ada" and engaged and all(others):
                 return markers.markers[-1], *(found[0] for found in others)
         return None
 
