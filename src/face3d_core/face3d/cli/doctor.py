@@ -10,7 +10,7 @@ from pathlib import Path
 from face3d.cli import options
 from face3d.cli.doctor_cameras import VENDORS, Finding, attached, camera_findings, check
 from face3d.cli.doctor_speed import speed_findings
-from face3d.cli.live import missing_ros_packages
+from face3d.cli.live import hand_over, missing_ros_packages, ros_arguments
 from face3d.config import Config
 from face3d.errors import Face3dError
 
@@ -21,11 +21,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--camera", choices=sorted(VENDORS), help="check for this one (default: those attached)"
     )
+    live = parser.add_argument_group("a running camera")
+    live.add_argument(
+        "--live",
+        action="store_true",
+        help="in place of the host, judge exposure, distance, angle and mount; stand before it",
+    )
+    live.add_argument("--seconds", type=float, help="how long to watch (default: 10)")
+    live.add_argument("--namespace", default="", help="the camera's ROS namespace")
+    live.add_argument(
+        "--network", choices=("local", "subnet"), help="subnet reaches nodes on other hosts"
+    )
     options.add_settings(parser, sensor=False)
 
 
 def run(args: argparse.Namespace) -> None:
     config = options.config_from(args)
+    given = {key: value for key in ("seconds", "network") if (value := vars(args)[key]) is not None}
+    if args.live:
+        file = {"config": args.config} if "config" in args else {}
+        parameters = options.overrides_from(args) | file | given
+        hand_over("face3d_recognition.live_doctor", ros_arguments(parameters, args.namespace))
+    if given or args.namespace:
+        raise Face3dError("--seconds, --namespace and --network go with --live")
     root = Path("/")
     cameras = [args.camera] if args.camera else attached(root)
     sections = {
@@ -74,7 +92,7 @@ def _gallery(config: Config) -> Iterator[Finding]:
     path = config.gallery.absolute()
     folder = next(parent for parent in path.parents if parent.exists())
     if path.exists():
-        with Gallery(path, read_only=True) as gallery:
+        with Gallery(path, create=False) as gallery:
             yield Finding("ok", f"{path} holds {len(gallery.names())} people")
         private = not path.stat().st_mode & 0o077
         yield check(private, "only its owner can read it", f"others can read it: chmod 600 {path}")

@@ -10,7 +10,7 @@ from face3d.config.sensor import SensorSettings
 from face3d.face import Face
 from face3d.frame import Frame
 from face3d.matching.pictured import clearest
-from face3d.matching.quality import flaw_of
+from face3d.matching.quality import UNUSABLE, flaw_of
 from face3d.pipeline.wrong_setting import ROLLS, UNITS, Correction, clear_face, correction_for
 from face3d.registration.size import face_size
 
@@ -47,11 +47,11 @@ class Troubleshooter:
             self._try_settings(frame, faces)
         if self._may_judge(frame, faces):
             self._judged = frame.stamp
-            self._images.append(self._fault(frame, faces[0]))
+            self._images.append(self.image_fault(frame, faces[0]))
             if faces[0].verified and faces[0].sample.view[2] > _FRONTAL:
                 self._sizes[faces[0].track] = face_size(faces[0].sample)
                 self._sizes = dict([*self._sizes.items()][-_MOST_SIZES:])
-        self.cause = self._setting() or self._image() or self._scale()
+        self.cause = self.wrong_setting() or self._image() or self._scale()
 
     def _may_try(self, frame: Frame) -> bool:
         period = min(_FIRST_PERIOD * 2 ** min(self._looks, 9), _PERIOD)
@@ -69,8 +69,9 @@ class Troubleshooter:
         if not (self._proved or faces) and (found := correction_for(frame, self._unit, also_roll)):
             self._votes[found] += 1
 
-    def _setting(self) -> str | None:
-        if self._proved:
+    def wrong_setting(self) -> str | None:
+        """The unit or mount that hides every face, if there is one."""
+        if self._proved or not self._looks:
             return None
         if not self._has_depth:
             return (
@@ -104,16 +105,16 @@ class Troubleshooter:
             f"probably too {'long' if size < 1 else 'short'}; calibrate the camera"
         )
 
-    def _fault(self, frame: Frame, face: Face) -> str | None:
+    def image_fault(self, frame: Frame, face: Face, above: float = UNUSABLE) -> str | None:
         """What is wrong with the images of this face, unless one of them is good."""
-        if frame.intensity is None and frame.picture is None:
+        if frame.intensity is None and frame.picture is None and frame.colour is None:
             return self._depth_alone(face)
         if face.name:
             return None
         look = clearest(face.sample)
         if look.frame.intensity is None and not look.is_photo:
             return "the picture does not show the face; add light, or check /tf_static"
-        return flaw_of(look)
+        return flaw_of(look, above)
 
     def _depth_alone(self, face: Face) -> str | None:
         cause = "there is depth alone, which names few people"
