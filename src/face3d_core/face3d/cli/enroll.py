@@ -98,7 +98,7 @@ def _live(args: argparse.Namespace) -> int:
             "--live uses the running recogniser's gallery and settings; give none here"
         )
     name = clean_name(args.name or "")
-    return enroll_live(name, args.replace, args.force, args.namespace, args.timeout)
+    return enroll_live(name, args)
 
 
 def _enrol_visits(args: argparse.Namespace, pipeline: "Pipeline") -> None:

@@ -1,5 +1,6 @@
 """The commands that need ROS. The library imports none, so they become another program."""
 
+import argparse
 import json
 import os
 import sys
@@ -32,10 +33,14 @@ def ros_arguments(parameters: Mapping[str, Any], namespace: str = "") -> list[st
     return arguments
 
 
-def enroll_live(
-    name: str, replace: bool, force: bool, namespace: str = "", timeout: float = 30.0
-) -> int:
-    goal = {"name": name, "replace": replace, "force": force, "timeout": float(timeout)}
-    hand_over(
-        "face3d_recognition.terminal_enrolment", [json.dumps(goal | {"namespace": namespace})]
-    )
+def enroll_live(name: str, args: argparse.Namespace) -> NoReturn:
+    goal = {
+        "name": name,
+        "replace": args.replace,
+        "force": args.force,
+        "timeout": float(args.timeout),
+        "spoken_name": args.spoken or "",
+        "expires": args.expires.isoformat() if args.expires else "",
+        "namespace": args.namespace,
+    }
+    hand_over("face3d_recognition.terminal_enrolment", [json.dumps(goal)])
