@@ -11,15 +11,21 @@ import numpy as np
 import zstandard
 from rosbags.rosbag2 import CompressionMode, StoragePlugin
 
-from benchmarks import people
-from benchmarks.interfaces import write_video
+from benchmarks import crowd, people
+from benchmarks.interfaces import face3d, write_video
 from benchmarks.table import Row, timed
+from face3d.config import Config
+from face3d.enrolment.importing import import_person
+from face3d.enrolment.rating import rate
 from face3d.frame import Frame
+from face3d.gallery.backup import export_people
+from face3d.gallery.store import Gallery
 from face3d.io.formats.png import encode_png
 from face3d.io.formats.recording import write_recording
 from face3d.io.ros.messages import image_array
 from face3d.io.ros.topics import COMPRESSED
 from face3d.io.sources import read_frames
+from face3d.pipeline import Pipeline
 from face3d.simulation import scenes
 from face3d.simulation.camera import TofCamera
 from face3d.views.annotated import picture_of
@@ -112,3 +118,39 @@ def decoders() -> Iterator[Row]:
     for part in (_packings, _files, _bags):
         with TemporaryDirectory(prefix="face3d-bench-") as folder:
             yield from part(Path(folder))
+
+
+def _imported(source: Path, target: Path) -> float:
+    """Milliseconds a person, without the command's start."""
+    with Gallery(source, read_only=True) as saved, Gallery(target) as gallery:
+        pipeline = Pipeline(gallery, Config())
+        pipeline.warm_up()
+        took, added = timed(partial(import_person, pipeline, saved), saved.names())
+        assert dict(added) == saved.counts()
+    return took
+
+
+def galleries() -> Iterator[Row]:
+    with TemporaryDirectory(prefix="face3d-bench-") as name, Gallery(crowd.FILE) as everyone:
+        folder, turned = Path(name), [str(number) for number in range(people.PEOPLE)]
+        stills = [str(number) for number in range(people.PEOPLE, people.PEOPLE + 1000)]
+        for file, what, names in (
+            ("turns", f"{len(turned)} people with a head turn each", turned),
+            ("100", "100 people with one sample each", stills[:100]),
+            ("1000", "1,000 people with one sample each", stills),
+        ):
+            export_people(everyone, names, folder / file)
+            took = _imported(folder / file, folder / f"{file}.db")
+            yield Row(f"gallery import, a person: {what}", took, limit=30)
+        with Gallery(folder / "bare") as bare:
+            everyone.copy_to(bare, turned)
+        took = _imported(folder / "bare", folder / "bare.db")
+        yield Row("the same from head turns with no templates, as in 0.1.0", took)
+        took = timed(lambda name: rate(everyone.sample_info(name)), turned)[0]
+        yield Row("rating a page of 50 people with a head turn each", 50 * took)
+        small, large = (
+            timed(partial(face3d, "gallery", "check", "--gallery"), [path])[0] / 1000
+            for path in (folder / "1000.db", crowd.FILE)
+        )
+        what = f"gallery check: {crowd.SIZE:,} against 1,000 people"
+        yield Row(what, large, small, faster=False, unit="s")

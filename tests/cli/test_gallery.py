@@ -1,5 +1,6 @@
 import pickle
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -58,6 +59,32 @@ def test_two_different_faces_are_merged_only_by_force(face3d, demo_samples):
     assert Gallery(path).counts() == {"ada": 6}
 
 
+def test_check_and_show_say_what_to_mend(face3d, enrolled, demo_samples):
+    assert "2 people: 0 weak, 0 doubled, 0 look-alike" in face3d("gallery", "check").out
+    assert face3d("gallery", "show", "ada").out.endswith("rating: good\n")
+    front = demo_samples["ada"][0]
+    bright = replace(front.frame, intensity=front.frame.intensity.clip(0, 100))
+    write_gallery(enrolled, {"A. L.": [front], "Sunny": [replace(front, frame=bright)]})
+    (found,) = face3d("gallery", "check", "--json").json
+    assert list(found["weak"]) == ["A. L.", "Sunny"]
+    assert "overexposed" in found["weak"]["Sunny"]["advice"][0]
+    assert found["doubled"][0]["names"] == ["A. L.", "ada"]
+    assert not any("ben" in pair["names"] for pair in found["doubled"] + found["alike"])
+    (shown,) = face3d("gallery", "show", "Sunny", "--json").json
+    assert (shown["rating"], shown["advice"]) == ("weak", found["weak"]["Sunny"]["advice"])
+    score = found["doubled"][0]["score"]
+    stricter = face3d("gallery", "check", f"--set=decision.threshold={score}").out
+    assert "look-alike: A. L. and ada" in stricter
+
+
+def test_check_finds_a_double_of_depth_alone(face3d, enrolled, demo_samples):
+    unlit = [replace(s, frame=replace(s.frame, intensity=None)) for s in demo_samples["ben"][:3]]
+    write_gallery(enrolled, {"shape": unlit})
+    said = face3d("gallery", "check").out
+    assert "weak: shape: there is depth alone" in said
+    assert "doubled: ben and shape" in said
+
+
 def test_removal_beside_a_running_pipeline_leaves_no_byte_and_no_name(face3d, enrolled, demo):
     face3d("gallery", "rename", "ada", "Ada Lovelace")
     pipeline = Pipeline(Gallery(enrolled), Config())
@@ -81,6 +108,7 @@ def test_a_damaged_sample_says_whom_to_remove_and_does_not_block_that(face3d, en
     piece = next(depth[at : at + 24] for at in (100, 200) if depth[at : at + 24] in content)
     enrolled.write_bytes(content.replace(piece, bytes(24)))
     assert "remove and enrol ben again" in face3d("gallery", "show", "ben", status=2).err
+    assert "samples of ben are damaged" in face3d("gallery", "check", status=2).err
     face3d("gallery", "remove", "ben")
     assert last_name(face3d, demo / "probe/ada") == "ada"
 

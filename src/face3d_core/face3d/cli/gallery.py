@@ -1,8 +1,7 @@
-"""`face3d gallery`: list, show, change, merge, remove, export, import and restore people."""
+"""`face3d gallery`: list, show, check, change, merge, remove, export, import and restore people."""
 
 import argparse
 import json
-import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +11,6 @@ from face3d.gallery.expiry import describe
 
 if TYPE_CHECKING:
     from face3d.config import Config
-    from face3d.face import Candidate
     from face3d.gallery.person import Person
     from face3d.gallery.store import Gallery
 
@@ -27,9 +25,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         return added
 
     action("list", "everyone's name").add_argument("--json", action="store_true")
-    show = action("show", "a person's samples, their dates, and who looks most like them")
+    show = action("show", "a person's samples, how good they are, and what to add")
     show.add_argument("name", metavar="NAME")
     show.add_argument("--json", action="store_true")
+    check = action("check", "list damaged, weak, doubled and look-alike people")
+    check.add_argument("--json", action="store_true")
     remove = action("remove", "erase people, or one sample of a person")
     remove.add_argument("names", nargs="+", metavar="NAME")
     remove.add_argument("--sample", type=int, metavar="ID", help="only this one; `show` lists them")
@@ -73,7 +73,14 @@ def run(args: argparse.Namespace) -> None:
         if args.action == "list":
             _list(gallery, args.json)
         elif args.action == "show":
-            _show(gallery, config, gallery.require(args.name), args.json)
+            name = gallery.require(args.name)
+            from face3d.cli.gallery_advice import show
+
+            show(gallery, config, name, args.json)
+        elif args.action == "check":
+            from face3d.cli.gallery_advice import check
+
+            check(gallery, config, args.json)
         elif args.action == "remove":
             _remove(gallery, [gallery.require(name) for name in args.names], args.sample)
         elif args.action == "set":
@@ -88,10 +95,10 @@ def run(args: argparse.Namespace) -> None:
 
 def _report(gallery: "Gallery", name: str, done: str) -> None:
     if person := gallery.person(name):
-        print(f"{done}{_described(person)}")
+        print(f"{done}{described(person)}")
 
 
-def _described(person: "Person") -> str:
+def described(person: "Person") -> str:
     spoken = f', spoken as "{person.spoken}"' if person.spoken else ""
     return person.name + spoken + (f", until {describe(person.expires)}" if person.expires else "")
 
@@ -115,7 +122,7 @@ def _merge(gallery: "Gallery", config: "Config", args: argparse.Namespace) -> No
     _report(gallery, into, f"merged {name} into ")
 
 
-def _details(person: "Person") -> dict[str, Any]:
+def details_of(person: "Person") -> dict[str, Any]:
     expires = person.expires and person.expires.isoformat()
     return {"name": person.name, "id": person.id, "spoken": person.spoken, "expires": expires}
 
@@ -123,7 +130,7 @@ def _details(person: "Person") -> dict[str, Any]:
 def _list(gallery: "Gallery", as_json: bool) -> None:
     if as_json:
         people, counts = gallery.people(), gallery.counts()
-        print(json.dumps([_details(p) | {"samples": counts.get(p.name, 0)} for p in people]))
+        print(json.dumps([details_of(p) | {"samples": counts.get(p.name, 0)} for p in people]))
         return
     for name in gallery.names():
         print(name)
@@ -140,42 +147,3 @@ def _remove(gallery: "Gallery", names: list[str], sample: int | None) -> None:
     gallery.remove_sample(sample)
     last = "" if gallery.resolve(names[0]) else ", and with this last one the person"
     print(f"removed sample {sample} of {names[0]}{last}")
-
-
-def _show(gallery: "Gallery", config: "Config", name: str, as_json: bool) -> None:
-    from face3d.geometry.rigid import view_angles
-
-    samples: list[dict[str, Any]] = []
-    for info in gallery.sample_info(name):
-        yaw, pitch = (round(angle) for angle in view_angles(info.pose))
-        place = {"distance": round(math.hypot(*info.pose[:3, 3]), 2), "yaw": yaw, "pitch": pitch}
-        origin = {"kind": "photo" if info.is_photo else "depth", "frame": info.label}
-        samples.append({"id": info.id, "added": info.added, **place, **origin})
-    alike, needed = _look_alike(gallery, config, name), config.decision.needed(len(gallery.names()))
-    if as_json:
-        nearest = alike and {"name": alike.name, "score": round(float(alike.score), 3)}
-        about = {"look_alike": nearest, "threshold": round(needed, 3)}
-        print(json.dumps({"name": name, "samples": samples, **about}))
-        return
-    from face3d.cli.main import printable
-    from face3d.evaluation.results import Table
-
-    header = ["sample", "added", "metres", "yaw", "pitch", "kind", "frame"]
-    rows = [[printable(str(value)) for value in sample.values()] for sample in samples]
-    print(Table(f"{name}: {len(samples)} sample(s)", header, rows))
-    if alike:
-        print(
-            f"nearest look-alike: {alike.name}, score {alike.score:.1f} (a name needs {needed:.1f})"
-        )
-
-
-def _look_alike(gallery: "Gallery", config: "Config", name: str) -> "Candidate | None":
-    """Whom else the person's most frontal samples fit best."""
-    if len(gallery.names()) < 2:
-        return None
-    from face3d.enrolment.identity import turned_away
-    from face3d.pipeline import Pipeline
-
-    looks = sorted(gallery.samples(name).values(), key=turned_away)[:3]
-    candidates = Pipeline(gallery, config).match(looks) if looks else []
-    return next((candidate for candidate in candidates if candidate.name != name), None)

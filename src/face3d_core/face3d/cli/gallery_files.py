@@ -12,7 +12,8 @@ from face3d.cli.outputs import check_output
 from face3d.config import Config
 from face3d.enrolment import exchange
 from face3d.enrolment.enrolment import enrol_samples
-from face3d.enrolment.identity import turned_away
+from face3d.enrolment.identity import judging, turned_away
+from face3d.enrolment.importing import import_person, unseen
 from face3d.errors import Face3dError
 from face3d.frame import Sample
 from face3d.gallery import backup
@@ -79,10 +80,11 @@ def load(args: argparse.Namespace, config: Config) -> None:
     if clouds and (args.name is None or clouds != args.files):
         raise Face3dError("clouds are imported by themselves, with --name for whose they are")
     with Gallery(config.gallery) as gallery:
-        pipeline = Pipeline(gallery, config)
+        pipeline = Pipeline(gallery, config if clouds else judging(config))
         if clouds:
-            samples = [_face_in(path, pipeline) for path in clouds]
-            _add(pipeline, args, clean_name(args.name), samples)
+            name, samples = clean_name(args.name), [_face_in(path, pipeline) for path in clouds]
+            new = samples if args.replace else unseen(gallery, name, samples)
+            _tell(name, enrol_samples(pipeline, name, new, args.replace, args.force) if new else 0)
             return
         for path in args.files:
             with Gallery(path, read_only=True) as other:
@@ -93,21 +95,11 @@ def load(args: argparse.Namespace, config: Config) -> None:
 
 
 def _add_from(other: Gallery, pipeline: Pipeline, args: argparse.Namespace, name: str) -> None:
-    _add(pipeline, args, name, list(other.samples(name).values()))
+    _tell(*import_person(pipeline, other, name, args.replace, args.force))
 
 
-def _add(
-    pipeline: Pipeline, args: argparse.Namespace, name: str, samples: Sequence[Sample]
-) -> None:
-    held = [] if args.replace else pipeline.gallery.samples(name).values()
-    known = {sample.frame.depth.tobytes() for sample in held}
-    new = [sample for sample in samples if sample.frame.depth.tobytes() not in known]
-    if samples and not new:
-        print(f"{name} has these samples already")
-        return
-    print(
-        f"imported {name}: {enrol_samples(pipeline, name, new, args.replace, args.force)} sample(s)"
-    )
+def _tell(name: str, count: int) -> None:
+    print(f"imported {name}: {count} sample(s)" if count else f"{name} has these samples already")
 
 
 def _face_in(path: Path, pipeline: Pipeline) -> Sample:

@@ -14,7 +14,7 @@ from face3d.errors import Face3dError
 COMMANDS = {
     "enroll": "add a person to the gallery",
     "recognize": "name the faces in recordings, bags, clouds and photos",
-    "gallery": "list, show, change, merge, remove, export, import and restore people",
+    "gallery": "list, check, change, merge, remove, export, import and restore people",
     "evaluate": "measure methods on a data set or on labelled bags",
     "label": "list the visits in bags, to correct in a spreadsheet",
     "calibrate": "pick the threshold for a wanted rate of wrong names",

@@ -117,12 +117,6 @@ def existing_gallery(config: "Config", read_only: bool = False) -> "Gallery":
     return Gallery.in_memory()
 
 
-def limit_photos(count: int) -> None:
-    from face3d.io import sources
-
-    sources.limit_photos(count)
-
-
 @contextmanager
 def progress_bar(
     title: str, total: int = 0, unit: str = "frame", hide: bool = False

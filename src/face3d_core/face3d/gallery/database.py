@@ -44,7 +44,7 @@ class Database:
         self.path, self.read_only, self._may_create = path, read_only, create and not read_only
         self._lock = threading.RLock()
         self.revision = 0  # as of the last transaction that ended
-        with self._explained(), self._vetted():
+        with self.explained(), self._vetted():
             self._open()
 
     def close(self) -> None:
@@ -55,7 +55,7 @@ class Database:
     def transaction(self, write: bool = False) -> Iterator[sqlite3.Connection]:
         if write and self.read_only:
             raise Face3dError(f"gallery {self.path} is open read-only")
-        with self._lock, self._explained():
+        with self._lock, self.explained():
             with self._vetted():
                 self._follow_file()
                 read_revision(self._connection)  # rolls back what a killed writer left
@@ -67,7 +67,7 @@ class Database:
         if not self._lock.acquire(blocking=False):
             return
         try:
-            with self._explained(), suppress(journal.Busy), ExitStack() as stack:
+            with self.explained(), suppress(journal.Busy), ExitStack() as stack:
                 with self._vetted(patience=0):
                     self._follow_file()
                     stack.enter_context(_unless_busy(self._connection))
@@ -165,7 +165,7 @@ class Database:
                     connection.execute(statement)
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def explained(self) -> Iterator[None]:
         try:
             yield
         except sqlite3.ProgrammingError:

@@ -162,10 +162,8 @@ def _checksum(texts: Iterable[str | None]) -> int:
         raise Damaged("a name is not text") from error
 
 
-def encode_sample(sample: Sample) -> Row:
-    """Values for `SAMPLE_COLUMNS`. Numbers are little-endian, and images go by rows."""
-    frame, size = sample.frame, sample.frame.depth.shape
-    geometry = np.concatenate([frame.camera.intrinsics, np.ravel(sample.pose)]).astype("<f8")
+def checked_sample(sample: Sample) -> Sample:
+    frame, size, geometry = sample.frame, sample.frame.depth.shape, _geometry(sample)
     images = [frame.depth] if frame.intensity is None else [frame.depth, frame.intensity]
     if geometry.size != 20 or len(size) != 2 or 0 in size or images[-1].shape != size:
         raise Face3dError("a sample needs a 4x4 pose, and depth and intensity of one size")
@@ -175,12 +173,22 @@ def encode_sample(sample: Sample) -> Row:
         raise Face3dError("a sample's colour needs three bytes for each pixel of its depth")
     if not all(np.isfinite(values).all() for values in (geometry, np.array(frame.stamp), *images)):
         raise Face3dError("a sample holds a number that is not finite")
+    return sample
+
+
+def encode_sample(sample: Sample) -> Row:
+    """Values for `SAMPLE_COLUMNS`. Numbers are little-endian, and images go by rows."""
+    frame, geometry = checked_sample(sample).frame, _geometry(sample).tobytes()
     now = datetime.now(UTC).isoformat(timespec="seconds")
     added = sample.added if isinstance(sample, StoredSample) else now
     label = frame.label.encode(errors="replace").decode()
-    place = *size[::-1], geometry.tobytes(), zlib.crc32(geometry.tobytes())
+    place = *frame.depth.shape[::-1], geometry, zlib.crc32(geometry)
     pixels = _pack(frame.depth, "<f4"), _pack(frame.intensity, "<f4"), _pack(frame.colour, "u1")
     return added, float(frame.stamp), label, *place, *pixels
+
+
+def _geometry(sample: Sample) -> Array:
+    return np.concatenate([sample.frame.camera.intrinsics, np.ravel(sample.pose)]).astype("<f8")
 
 
 def _pack(image: Array | None, kind: str) -> bytes | None:

@@ -1,12 +1,13 @@
 """Who someone is, apart from their face."""
 
 import hashlib
+import re
 import secrets
 from collections.abc import Container
 from dataclasses import dataclass
 from datetime import datetime
 
-from face3d.gallery.names import name_key
+from face3d.gallery.names import clean_name, clean_spoken, name_key
 
 _DIGITS = 11
 
@@ -26,6 +27,15 @@ class Person:
 def first_id(name: str) -> str:
     """The id of someone who is enrolled under `name`. It is not a name, as REP 155 asks."""
     return "p" + hashlib.sha256(name_key(name).encode()).hexdigest()[:_DIGITS]
+
+
+def cleaned(person: Person) -> Person:
+    """For someone out of a file, which another program may have written."""
+    name = clean_name(person.name)
+    sound = re.fullmatch(f"p[0-9a-f]{{{_DIGITS}}}", person.id)
+    return Person(
+        person.id if sound else first_id(name), name, clean_spoken(person.spoken), person.expires
+    )
 
 
 def unused_id(wanted: str, taken: Container[str]) -> str:

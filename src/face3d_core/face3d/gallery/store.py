@@ -275,6 +275,13 @@ class Gallery:
             elif person.expires is None or person.expires.timestamp() > time.time():
                 raise GalleryChanged(f"{person.name} was removed or merged meanwhile; try again")
 
+    def decoded(self, record: Record) -> list[Sample]:
+        """Those samples of one of `records` that have depth, if `add` would take them."""
+        with self._database.explained():
+            rows = [row for row in record.samples if row[stored.DEPTH] is not None]
+            samples = [stored.decode_sample_of(record.person.name, row) for row in rows]
+        return list(map(stored.checked_sample, samples))
+
     def adopt(self, record: Record, expect_revision: int | None = None) -> None:
         """Add someone from another gallery, templates and all, under a name that is free."""
         with self._writing(expect_revision) as db:
@@ -418,8 +425,9 @@ class Gallery:
 
 def _info(row: stored.Row) -> SampleInfo:
     camera, pose = stored.decode_geometry(*row[4:6])
+    origin = stored.decode_date(row[1]), row[2], str(row[3])
     pixel_size = float(pose[2, 3] / camera.fx)
-    return SampleInfo(row[0], row[1], row[2], row[3], pose, pixel_size, bool(row[6]), bool(row[7]))
+    return SampleInfo(row[0], *origin, pose, pixel_size, bool(row[6]), bool(row[7]))
 
 
 def _owner(db: sqlite3.Connection, sample_id: int) -> int:

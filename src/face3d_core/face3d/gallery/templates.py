@@ -13,7 +13,6 @@ from face3d.face import Template
 from face3d.frame import Array
 from face3d.gallery.format import PAGE_SIZE, Row
 
-_SUMS = f"substr(pad, {PAGE_SIZE + 1})"
 _COLUMNS = "key, pad, descriptor, arrays"
 _LAYOUT = b"\2"  # ends `pad`. Earlier releases wrote other layouts, whose rows read as absent.
 
@@ -25,7 +24,7 @@ def encode(key: str, template: Template) -> Row:
         [json.dumps(index).encode(), b"\n", *(a.tobytes() for a in template.values())]
     )
     descriptor = template["descriptor"].astype("<f4").tobytes()
-    return key, bytes(PAGE_SIZE) + _sum(descriptor) + _sum(arrays) + _LAYOUT, descriptor, arrays
+    return key, _pad(descriptor, arrays), descriptor, arrays
 
 
 def write(db: sqlite3.Connection, person: int, rows: Iterable[Row]) -> None:
@@ -38,21 +37,29 @@ def select(db: sqlite3.Connection, person: int) -> list[Row]:
 
 
 def read(db: sqlite3.Connection, key: str, person: int | None) -> Template | None:
-    query = f"SELECT {_SUMS}, descriptor, arrays FROM templates WHERE person = ? AND key = ?"
-    for sums, descriptor, arrays in db.execute(query, (person, key)).fetchall():
-        if sums == _sum(descriptor) + _sum(arrays) + _LAYOUT:
+    query = f"SELECT {_COLUMNS} FROM templates WHERE person = ? AND key = ?"
+    return among(db.execute(query, (person, key)).fetchall(), key)
+
+
+def among(rows: Iterable[Row], key: str) -> Template | None:
+    for its_key, pad, descriptor, arrays in rows:
+        if its_key == key and pad == _pad(descriptor, arrays):
             return _decode(arrays)
     return None
 
 
 def descriptors(db: sqlite3.Connection, key: str) -> dict[int, Array]:
     """By person."""
-    query = f"SELECT person, {_SUMS}, descriptor FROM templates WHERE key = ?"
+    query = f"SELECT person, substr(pad, {PAGE_SIZE + 1}), descriptor FROM templates WHERE key = ?"
     return {
         person: np.frombuffer(descriptor, "<f4").astype(np.float32)
         for person, sums, descriptor in db.execute(query, (key,))
         if isinstance(sums, bytes) and (sums[:4], sums[8:]) == (_sum(descriptor), _LAYOUT)
     }
+
+
+def _pad(descriptor: object, arrays: object) -> bytes:
+    return bytes(PAGE_SIZE) + _sum(descriptor) + _sum(arrays) + _LAYOUT
 
 
 def _sum(blob: object) -> bytes:
