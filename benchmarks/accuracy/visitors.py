@@ -1,18 +1,21 @@
 """Prints how often a stranger who comes back gets their earlier id, and how often another's.
 
-Everyone in a set visits once, by one still that is a good look. Then their other stills come back,
-each alone and in a shuffled order, to the same running pipeline. With `--staff`, a third of the
-people are enrolled, and are among those who come back. The limits were chosen on the people who
-are not held out.
+In each round, everyone in a set visits once, by a random still that is a good look. Then three more
+stills of each come back, in a shuffled order, to the same running pipeline. With `--staff`, a third
+of the people are enrolled, and are among those who come back. The limits were chosen on the people
+who are not held out. The set `simulated` is of walk-ups in video.
 """
 
 import argparse
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
+from itertools import islice, product
 
 import numpy as np
 
+from benchmarks.accuracy import simulated
 from face3d.config import Config
 from face3d.enrolment import Enrolment
 from face3d.face import Face
@@ -20,25 +23,27 @@ from face3d.frame import Frame
 from face3d.gallery.store import Gallery
 from face3d.io.sources import read_frames
 from face3d.pipeline import Pipeline
+from face3d.simulation import scenes
 from training.paths import DATA
 from training.real_faces import held_out
 
-_MOST_STILLS = 18  # of a person
+_STAFF = 10
+_RETURNS = 3  # of a person in a round
 
 
-def stills(name: str, rng: np.random.Generator) -> dict[str, list[Frame]]:
-    """By person; those to enrol from come first."""
+@cache
+def stills(name: str) -> dict[str, list[Frame]]:
+    """By person."""
     people: dict[str, list[Frame]] = {}
     for folder in sorted((DATA / name).glob("enroll/*")) + sorted((DATA / name).glob("probe/*")):
-        frames = list(read_frames(folder))
-        people.setdefault(folder.name, []).extend(frames[i] for i in rng.permutation(len(frames)))
-    return {person: frames[:_MOST_STILLS] for person, frames in people.items()}
+        people.setdefault(folder.name, []).extend(read_frames(folder))
+    return people
 
 
 def outcomes(name: str, seed: int, staff: bool) -> Iterator[tuple[str, str]]:
     """For each still, who it shows and what came of it."""
     rng, pipeline = np.random.default_rng(seed), Pipeline(Gallery.in_memory(), Config())
-    people = stills(name, rng)
+    people = {p: [own[i] for i in rng.permutation(len(own))] for p, own in stills(name).items()}
     order = [[*people][i] for i in rng.permutation(len(people))]
     enrolled = [p for p in order if (DATA / name / "enroll" / p).is_dir()][
         : len(order) // 3 * staff
@@ -63,7 +68,7 @@ def outcomes(name: str, seed: int, staff: bool) -> Iterator[tuple[str, str]]:
                 if own:
                     first[person] = face.visitor
                     break
-        returns += [(person, frame) for frame in frames]
+        returns += [(person, frame) for frame in islice(frames, _RETURNS)]
     for person, frame in (returns[i] for i in rng.permutation(len(returns))):
         if (face := seen(frame)) is None:
             yield person, "no face"
@@ -81,25 +86,57 @@ def outcomes(name: str, seed: int, staff: bool) -> Iterator[tuple[str, str]]:
             yield person, "return: a second id" if own else "return: another's id"
 
 
+def walk_ups(rounds: int) -> Iterator[str]:
+    """Simulated people walk up from 2 m in each round: some staff, and twice as many strangers."""
+    pipeline, owners = Pipeline(Gallery.in_memory(), Config()), {}
+    for index in range(_STAFF):
+        enrolment = Enrolment(pipeline)
+        for shot in scenes.film(scenes.head_turn(simulated.person(index), index, frames=15), index):
+            enrolment.add(shot.frame)
+        enrolment.commit(str(index))
+    for turn, index in product(range(rounds), range(3 * _STAFF)):
+        seed = 1000 * turn + index
+        pipeline.reset()
+        shots = scenes.film(scenes.walk_up(simulated.person(index), seed, 45, start=2.0), seed)
+        ids = {face.visitor for shot in shots for face in pipeline.process(shot.frame)} - {""}
+        if index < _STAFF:
+            yield "staff: a visitor id for a while" if ids else "staff: never a visitor id"
+            continue
+        own = [each for each, owner in owners.items() if owner == index]
+        what = "return" if own else "first visit"
+        if any(owners.setdefault(each, index) != index for each in ids):
+            yield f"{what}: another's id"
+        elif not ids or not own:
+            yield f"{what}: {'a new id' if ids else 'no id'}"
+        else:
+            yield "return: their earlier id" if ids == {own[0]} else "return: a second id"
+
+
+def show(title: str, counts: Counter[str]) -> None:
+    print(f"\n| {title} | Visits | Share, % |\n|---|---|---|")
+    for outcome, count in sorted(counts.items()):
+        total = sum(n for other, n in counts.items() if other.startswith(outcome.split(":")[0]))
+        print(f"| {outcome} | {count} | {100 * count / total:.1f} |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="*", default=("rap3df_v1", "kinect2"), metavar="SET")
-    parser.add_argument("--rounds", type=int, default=3, help="each in another order")
+    parser.add_argument("--rounds", type=int, default=10, help="each in another order")
     parser.add_argument("--staff", action="store_true")
     parser.add_argument("--tuning", action="store_true", help="count those who are not held out")
     args = parser.parse_args()
     for name in args.sets:
+        if name == "simulated":
+            show("simulated walk-ups", Counter(walk_ups(args.rounds)))
+            continue
         counts = Counter(
             outcome
             for seed in range(args.rounds)
             for person, outcome in outcomes(name, seed, args.staff)
             if (person in held_out(name)) != args.tuning
         )
-        print(f"\n| `{name}` | Stills | Share, % |\n|---|---|---|")
-        for outcome, count in sorted(counts.items()):
-            kind = outcome.split(":")[0]
-            total = sum(n for other, n in counts.items() if other.startswith(kind))
-            print(f"| {outcome} | {count} | {100 * count / total:.1f} |", flush=True)
+        show(f"`{name}`", counts)
 
 
 if __name__ == "__main__":

@@ -6,8 +6,10 @@ import pytest
 from face3d.enrolment import Enrolment
 from face3d.enrolment.hints import Hint, Obstructed
 from face3d.errors import Face3dError
+from face3d.io.sources import read_frames
 from face3d.simulation import scenes
 from face3d.simulation.person import random_person
+from face3d.views.visit import explain, thumbnail
 from tests.people import filmed, new_pipeline, recorded, spliced, watched
 
 
@@ -97,8 +99,7 @@ def test_looks_across_a_possible_swap_are_stored_only_if_they_are_the_same_face(
 def test_a_visitors_earlier_looks_are_carried_over_only_if_they_are_the_same_face(
     demo, monkeypatch, first
 ):
-    for limit in ("_RETURNS", "_SURE"):  # everyone passes for the first visitor
-        monkeypatch.setattr(f"face3d.pipeline.visitors.{limit}", -99.0)
+    monkeypatch.setattr("face3d.pipeline.visitors._RETURNS", -99.0)  # all pass for the first
     pipeline = new_pipeline()
     earlier = watched(pipeline, recorded(demo, f"enroll/{first}")[:5])[-1]
     face = watched(pipeline, recorded(demo, "probe/ada")[-2:], 100)[-1]
@@ -107,6 +108,35 @@ def test_a_visitors_earlier_looks_are_carried_over_only_if_they_are_the_same_fac
     enrolment.recall()
     enrolment.commit("ada")
     assert (min(stored_stamps(pipeline, "ada")) < 100) == (first == "ada")
+
+
+def test_a_visit_in_depth_with_colour_is_enrolled_with_its_photo(data):
+    folder, pipeline = min((data / "rap3df_v1_rgbd" / "enroll").iterdir()), new_pipeline()
+    (first,) = pipeline.process_still(*read_frames(folder))
+    pipeline.reset()
+    assert Enrolment.of_visit(pipeline, pipeline.recent()[0].id).commit("cy") == 2
+    assert [sample.is_photo for sample in pipeline.gallery.samples("cy").values()] == [False, True]
+    back = next(iter(read_frames(data / "rap3df_v1_rgbd" / "probe" / folder.name)))
+    assert first.visitor
+    assert pipeline.process_still(back)[0].name == "cy"
+
+
+def test_a_colour_cameras_face_is_enrolled_from_its_track_but_never_from_a_visit(data):
+    folder, pipeline = min((data / "london" / "enroll").iterdir()), new_pipeline()
+    photo = max(
+        read_frames(folder), key=lambda f: [x.sample.view[2] for x in pipeline.process_still(f)]
+    )
+    pipeline.reset()
+    face = watched(pipeline, [photo] * 12)[-1]
+    assert (face.visitor, face.engaged) == ("", False)
+    with pytest.raises(Face3dError, match="depth did not show"):
+        Enrolment.of_visit(pipeline, pipeline.recent()[0].id)
+    enrolment = Enrolment(pipeline, track=face.track)
+    enrolment.follow(pipeline.in_view)
+    enrolment.commit("cy")
+    (face,) = watched(pipeline, [photo], 0.4)
+    assert face.name == "cy"
+    assert explain(pipeline.gallery, face).matched.shape == thumbnail(face.sample).shape
 
 
 def test_hint_codes_are_stable():

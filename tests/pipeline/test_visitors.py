@@ -53,7 +53,7 @@ def test_someone_who_is_nearly_named_becomes_a_visitor_only_after_a_wait(demo_pi
     demo_pipeline.configure(config)
     faces = watched(demo_pipeline, (near["ada"] + near["ada"][::-1]) * 4)
     assert {(face.status, face.name) for face in faces} == {(Status.UNCERTAIN, None)}
-    assert not faces[25].visitor
+    assert not faces[20].visitor
     assert faces[-1].visitor
 
     demo_pipeline.configure(Config())
@@ -165,3 +165,15 @@ def test_an_enrolled_visitor_who_is_removed_leaves_nothing_in_memory(demo_pipeli
     assert not any(each() is not None for each in pixels)
     assert [each.face.visitor for each in demo_pipeline.recent()] == [ben]
     assert visit(demo_pipeline, near["stranger"], 40) != first
+
+
+def test_a_visitor_who_is_enrolled_by_other_means_ends_too(near, demo_samples):
+    pipeline = new_pipeline()
+    ids = [pipeline.process_still(near[who][-1])[0].visitor for who in ("ada", "ben")]
+    pipeline.idle(5)
+    pipeline.gallery.add("ada", demo_samples["ada"])
+    pipeline.idle(6)
+    assert [*pipeline.visits.visitors()] == ids[1:]
+    pipeline.gallery.remove("ada")
+    pipeline.idle(7)
+    assert [each.face.visitor for each in pipeline.recent()] == ids[1:]

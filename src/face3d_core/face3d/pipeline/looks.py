@@ -15,6 +15,7 @@ from face3d.tracking.sighting import Sighting
 WHOLE = 0.7  # the coverage of a face that nothing hides
 _SECTOR, _SECTORS = 20.0, 2  # degrees of yaw that count as one view, and views to either side
 _LATEST, _APART = 3, 0.3  # looks that are kept whatever their view, and seconds between them
+_PERIOD = 0.09  # seconds in which a head turns by less than one view
 _BETTER = 0.95  # of a look's cost, for another to take its place
 
 
@@ -33,7 +34,7 @@ class Looks:
     def __init__(self) -> None:
         self._views: dict[int, tuple[float, Sample]] = {}
         self._latest: deque[Sample] = deque(maxlen=_LATEST)
-        self._taken = -math.inf
+        self._weighed = self._taken = -math.inf
         self.whole: WeakSet[Sample] = WeakSet()  # every look that might have been kept
 
     def see(self, clock: float, sighting: Sighting) -> None:
@@ -41,6 +42,9 @@ class Looks:
             return
         sample = sighting.sample
         self.whole.add(sample)
+        if clock - self._weighed < _PERIOD:
+            return
+        self._weighed = clock
         yaw, pitch = view_angles(sample.pose)
         view = min(max(round(yaw / _SECTOR), -_SECTORS), _SECTORS)
         cost = sample.pixel_size / sighting.coverage * (1 + (pitch / 45) ** 2)
@@ -60,15 +64,15 @@ class Looks:
 
 
 def trimmed(sample: Sample) -> Sample:
-    """A copy that holds only the head: not the rest of a picture, nor what was derived from it."""
-    if (picture := sample.frame.picture) is not None:
-        lens = picture.camera
-        x, y, width, height = head_box(lens, picture.from_depth @ sample.pose)
-        left, top = max(x, 0), max(y, 0)
-        pixels = picture.pixels[top : max(y + height, top), left : max(x + width, left)]
-        lens = replace(lens, cx=lens.cx - left, cy=lens.cy - top)
-        picture = Picture(np.array(pixels), lens, picture.from_depth) if pixels.size else None
-    return Sample(replace(sample.frame, picture=picture), sample.pose)
+    """With only the head of the picture beside it, which a sample otherwise holds whole."""
+    if (picture := sample.frame.picture) is None:
+        return sample
+    x, y, width, height = head_box(picture.camera, picture.from_depth @ sample.pose)
+    left, top = max(x, 0), max(y, 0)
+    pixels = picture.pixels[top : max(y + height, top), left : max(x + width, left)]
+    lens = replace(picture.camera, cx=picture.camera.cx - left, cy=picture.camera.cy - top)
+    head = Picture(np.array(pixels), lens, picture.from_depth) if pixels.size else None
+    return Sample(replace(sample.frame, picture=head), sample.pose)
 
 
 def size_of(sample: Sample) -> int:

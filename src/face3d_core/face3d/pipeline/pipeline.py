@@ -91,7 +91,7 @@ class Pipeline:
         """End every track. Visitors and recent visits stay."""
         self._tracker.reset()
         self._evidence, self._engagement, self.in_view = {}, {}, ()
-        self.visits.end()
+        self.visits.end_all()
 
     def idle(self, seconds: float) -> None:
         """Say how long it is since the last frame, so that what must be forgotten is."""
@@ -163,8 +163,15 @@ class Pipeline:
         for evidence in self._evidence.values():
             evidence.gallery_changed(partial(followed, successor=successor))
         self.visits.gallery_changed(successor)
-        if before.people.keys() - self._names.people.keys():
-            start(self._executor, lambda: self.people)  # which lets go of their templates
+        if not self._roster.waiting:
+            start(self._executor, self._review_visitors)
+
+    def _review_visitors(self) -> None:
+        """One may have been enrolled by other means, such as from photos."""
+        needed = self.config.decision.needed(len(self.people))  # this frees old templates too
+        for visitor, look in self.visits.visitors().items():
+            if (found := self.match([look])) and found[0].score > 0:
+                self.visits.resembles(visitor, found[0], surely=found[0].score >= needed)
 
     def _observe(self, track: Track) -> None:
         # Looks that may be of a picture give candidates, but never count towards a name.

@@ -7,7 +7,7 @@ from dataclasses import replace
 from face3d.face import Candidate, Face, Status
 from face3d.frame import Array, Sample
 from face3d.gallery.person import Person
-from face3d.pipeline.looks import Looks
+from face3d.pipeline.looks import Looks, size_of
 from face3d.pipeline.names import Successor, followed
 
 
@@ -16,8 +16,8 @@ class Run:
         self.number = number  # the tracker's
         self.face = face  # the most telling one
         self.frames = 0
-        self.kept: Looks | None = Looks()  # until the run is over
-        self.archived: list[Sample] = []  # from then on
+        self.kept = Looks()  # until the run is over
+        self._archived: list[Sample] = []  # from then on
         self.size = 0  # of the archived looks, in bytes
         self.judged: Sample | None = None  # the last look that a check took in
         self.person_id = ""  # whom it was named or enrolled as
@@ -36,7 +36,13 @@ class Run:
 
     def looks(self) -> list[Sample]:
         """Of the whole face. Whether they have flaws is not known."""
-        return self.kept.all(self.face.sample, *self.signed) if self.kept else self.archived
+        return self._archived or self.kept.all(self.face.sample, *self.signed)
+
+    def archive(self, shown: Sample, looks: list[Sample]) -> None:
+        """Hold these looks from now on, and no others."""
+        self.face, self._archived = replace(self.face, sample=shown), looks
+        self.kept, self.signed, self.judged = Looks(), (), None
+        self.size = sum(map(size_of, {shown, *looks}))
 
     def show(self, face: Face, look: Sample, good: bool) -> None:
         """Keep `face` if it tells more than the one so far. Its status rests on `look`."""

@@ -14,10 +14,8 @@ from face3d.methods.fused.matcher import Fused
 from face3d.methods.fused.unnamed import scores
 from face3d.pipeline.run import Run
 
-_RETURNS = 0.5  # the score from which a face gets an earlier visitor's id
-_SURE = 2.5  # and from which it also stands for them from then on
-_NEW = -3.0  # below this, it is nobody who was here before
-_PATIENCE = 1.0  # seconds for which a face may still earn a name or an earlier id
+_RETURNS = 2.5  # the score that the id of a lone visitor needs; each further one is another chance
+_PATIENCE = 0.8  # seconds for which a face that resembles someone may still prove to be them
 _RUNS, _SIGNED = 3, 4  # that stand for one visitor, and looks that stand for one run
 _CLEARER = 0.9  # of a signed look's pixels, for another to take its place
 Held = tuple[Array, Sample]
@@ -69,17 +67,17 @@ class Visitors:
         if answer.signed:
             run.signed, run.signature = answer.signed, answer.signature
             run.doubted = now if run.doubted is None else run.doubted
-        score = free.get(best, -math.inf)
-        if not run.visitor and score >= _RETURNS:
+        score, needed = free.get(best, -math.inf), _RETURNS + math.log(max(len(free), 1))
+        if not run.visitor and score >= needed:
             run.visitor = best
         elif not run.visitor and answer.signed and run.doubted is not None:
-            waited = answer.still or now - run.doubted >= _PATIENCE - 1e-3
-            if waited or (answer.sure and score < _NEW):
+            waited = answer.still or now - run.doubted >= _PATIENCE
+            if waited or (answer.sure and score < 0):
                 run.visitor = self._new_id(run)
-                self.known[run.visitor] = Visitor(now, [run])
+                self.known[run.visitor] = Visitor(now)
         visitor = self.known.get(run.visitor)
-        if visitor and answer.signed and free.get(run.visitor, 0) >= _SURE:
-            visitor.runs += [run] * (run not in visitor.runs)
+        if visitor and answer.signed and run not in visitor.runs:
+            visitor.runs.append(run)
             del visitor.runs[1 : 1 - _RUNS]
 
     def _answer(

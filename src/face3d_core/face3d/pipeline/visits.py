@@ -1,11 +1,10 @@
 """The visits that are under way and the last ones, with their visitors. All of it is in memory."""
 
 import math
-import secrets
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future
-from dataclasses import dataclass, field, replace
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
 from functools import partial
 
 from face3d.config.behaviour import VisitorSettings
@@ -14,13 +13,13 @@ from face3d.face import Candidate, Face
 from face3d.frame import Sample
 from face3d.gallery.person import Person
 from face3d.methods.fused.matcher import Fused
-from face3d.pipeline.looks import Look, size_of, trimmed
+from face3d.pipeline.looks import Look, trimmed
 from face3d.pipeline.names import Successor
 from face3d.pipeline.run import Run
-from face3d.pipeline.visitors import Answer, Visitors
+from face3d.pipeline.stay import Stay
+from face3d.pipeline.visitors import Visitors
 from face3d.pipeline.work import start
 
-_RUNS = 4  # that are kept of a track
 _BUDGET = 96 * 2**20  # bytes of looks; past it the oldest visits and visitors go early
 
 
@@ -48,20 +47,6 @@ class Recollection:
     runs: dict[int, list[Sample]]
 
 
-@dataclass(eq=False)
-class _Record:
-    began: float
-    ended: float
-    seen: float  # on the clock
-    id: str = field(default_factory=lambda: secrets.token_hex(8))
-    runs: list[Run] = field(default_factory=list)
-    asked: Future[Answer] | None = None  # about the last run
-
-    @property
-    def shown(self) -> Run:
-        return max(self.runs, key=lambda run: (run.rank, run.frames))
-
-
 class Visits:
     """One thread feeds it frames, while others may ask."""
 
@@ -74,8 +59,8 @@ class Visits:
     ) -> None:
         self._settings, self._hindrance, self._executor = settings, hindrance, executor
         self._visitors = Visitors(method)
-        self._live: dict[int, _Record] = {}  # by track
-        self._past: list[_Record] = []  # oldest first
+        self._live: dict[int, Stay] = {}  # by track
+        self._past: list[Stay] = []  # oldest first
         self._visible: set[int] = set()
         self._lock = threading.RLock()
         # Seconds that have passed, now and at the last frame. Unlike stamps, they never go back.
@@ -93,7 +78,8 @@ class Visits:
             passed = stamp - self._stamp if stamp > self._stamp else 0.0
             self._clock = self._framed = max(self._clock, self._framed + passed)
             self._stamp, self._visible = stamp, visible
-            self.end(self._live.keys() - tracks)
+            if (over := self._live.keys() - tracks) or self._clock - self._tidied >= 1:
+                self._end(over)
 
     def idle(self, seconds: float) -> None:
         """So long has passed since the last frame."""
@@ -101,22 +87,15 @@ class Visits:
             self._clock = max(self._clock, self._framed + seconds)
             self._tidy()
 
-    def end(self, tracks: set[int] | None = None) -> None:
-        """Of these tracks, or of all."""
+    def end_all(self) -> None:
         with self._lock:
-            ended = [self._live.pop(t) for t in (set(self._live) if tracks is None else tracks)]
-            for record in ended if self._settings.memory else ():
-                self._past.append(record)
-                for run in record.runs:
-                    self._close(run)
-            if ended or self._clock - self._tidied >= 1:
-                self._tidy()
+            self._end(set(self._live))
 
     def see(self, look: Look, face: Face, judged: Sample | None, still: bool) -> Face:
         """Note `face`, whose last check took in `judged`, and add what is remembered of it."""
         with self._lock:
-            record = self._record(look, face)
-            run = record.runs[-1]
+            stay = self._stay(look, face)
+            run = stay.runs[-1]
             checked = judged is not None and judged is not run.judged and look.sighting.nameable
             before = run.visitor, run.person_id
             if checked:
@@ -124,8 +103,8 @@ class Visits:
             if face.name is not None:
                 self._name(run, face.person_id, face.candidates[0])
             elif checked:
-                self._ask(record, face, still)
-            self._collect(record)
+                self._ask(stay, face, still)
+            self._collect(stay)
             if run.visitor or run.former_id:
                 face = replace(face, visitor=run.visitor, former_id=run.former_id)
             if run.judged is None or not look.sighting.nameable:
@@ -137,19 +116,17 @@ class Visits:
     def recent(self) -> list[Visit]:
         """Newest first."""
         with self._lock:
-            live = sorted(self._live.values(), key=lambda record: record.seen)
-            records = (
-                [*self._past, *live][-self._settings.recent :] if self._settings.memory else []
-            )
-            return [Visit(r.id, r.began, r.ended, r in live, r.shown.face) for r in records[::-1]]
+            live = sorted(self._live.values(), key=lambda stay: stay.seen)
+            stays = [*self._past, *live][-self._settings.recent :] if self._settings.memory else []
+            return [Visit(s.id, s.began, s.ended, s in live, s.shown.face) for s in stays[::-1]]
 
     def recall(self, track: int, shown: bool = False) -> Recollection:
         """The face meant is the track's latest, or the one that its visit is `shown` by."""
         with self._lock:
-            if (record := self._of(track)) is None:
+            if (stay := self._of(track)) is None:
                 raise Face3dError(f"there is no track {track}, in view or among the last visits")
-            own = record.runs[-1] if track in self._live and not shown else record.shown
-            runs = {run.number: run.looks() for run in record.runs}
+            own = stay.runs[-1] if track in self._live and not shown else stay.shown
+            runs = {run.number: run.looks() for run in stay.runs}
             return Recollection(own.face, own.number, runs)
 
     def earlier(self, track: int, run: int) -> list[list[Sample]]:
@@ -166,6 +143,20 @@ class Visits:
                 self._name(own, person.id, Candidate(person.name, 0.0, sample=sample))
                 own.show_as(person)
 
+    def visitors(self) -> dict[str, Sample]:
+        """A good look at each."""
+        with self._lock:
+            return {name: each.runs[-1].face.sample for name, each in self._visitors.known.items()}
+
+    def resembles(self, visitor: str, fit: Candidate, surely: bool) -> None:
+        """Their visits go if that person is erased. If it is `surely` them, the visitor ends."""
+        with self._lock:
+            for run in self._runs():
+                if run.visitor == visitor:
+                    run.fits[fit.name] = fit
+            if surely:
+                self._visitors.known.pop(visitor, None)
+
     def gallery_changed(self, successor: Successor) -> None:
         """Follow renames and merges, and forget whatever may show someone who was erased."""
         with self._lock:
@@ -175,88 +166,71 @@ class Visits:
             ids |= {name for name in known if not gone.isdisjoint(known[name].runs)}
             gone |= {run for run in self._runs() if run.visitor in ids}
             self._visitors.known = {name: known[name] for name in known if name not in ids}
-            self._past = [record for record in self._past if gone.isdisjoint(record.runs)]
-            self._live = {t: r for t, r in self._live.items() if gone.isdisjoint(r.runs)}
+            self._past = [stay for stay in self._past if gone.isdisjoint(stay.runs)]
+            self._live = {t: s for t, s in self._live.items() if gone.isdisjoint(s.runs)}
 
-    def _record(self, look: Look, face: Face) -> _Record:
-        stamp = face.sample.frame.stamp
-        if (record := self._live.get(look.track)) is None:
-            record = self._live[look.track] = _Record(stamp, stamp, self._clock)
-        runs = record.runs
-        if runs and runs[-1].number == look.run and runs[-1].contradicts(face):
-            self._close(runs.pop())  # its looks may be of two faces
-        if not runs or runs[-1].number != look.run:
-            if len(runs) == _RUNS:
-                least = min(runs, key=lambda run: (run.rank, run.frames))
-                runs.remove(least)
-                if least.visitor:
-                    self._close(least)
-            runs.append(Run(look.run, face))
-            record.asked = None
-        run = runs[-1]
-        assert run.kept is not None
-        run.kept.see(self._clock, look.sighting)
-        run.frames, record.ended, record.seen = run.frames + 1, stamp, self._clock
+    def _end(self, tracks: set[int]) -> None:
+        for stay in map(self._live.pop, sorted(tracks)):
+            if self._settings.memory and not stay.tells_nothing:
+                self._past.append(stay)
+                start(self._executor, partial(self._archive, stay.runs[-1]))
+        self._tidy()
+
+    def _stay(self, look: Look, face: Face) -> Stay:
+        if (stay := self._live.get(look.track)) is None:
+            stay = self._live[look.track] = Stay(look.track, face.sample.frame.stamp)
+        if (ended := stay.see(look, face, self._clock)) is not None:
+            start(self._executor, partial(self._archive, ended))
+        run = stay.runs[-1]
         if (visitor := self._visitors.known.get(run.visitor)) is not None:
             visitor.seen = self._clock
-        elif run.visitor:  # who was forgotten, or named in another track
+        else:  # any that it had was forgotten, or has a name now
             run.visitor = ""
-        return record
+        return stay
 
     def _name(self, run: Run, person_id: str, fit: Candidate) -> None:
-        """Its visitor was this person all along, and so ends."""
         if run.visitor:
-            for each in self._runs():
-                if each.visitor == run.visitor:
-                    each.fits[fit.name] = fit
-            self._visitors.known.pop(run.visitor, None)
+            self.resembles(run.visitor, fit, surely=True)
         run.person_id, run.visitor, run.fits[fit.name] = person_id, "", fit
 
-    def _ask(self, record: _Record, face: Face, still: bool) -> None:
+    def _ask(self, stay: Stay, face: Face, still: bool) -> None:
         """Find out which visitor a face is that its last check left without a name."""
-        run, best = record.runs[-1], next(iter(face.candidates), None)
+        run, best = stay.runs[-1], next(iter(face.candidates), None)
         assert run.judged is not None
-        assert run.kept is not None
         if best is not None and best.score > 0:
             run.fits[best.name] = best
             # It fits two people well, or the one whom this track was a moment ago.
-            if best.score >= face.threshold or best.name in {r.face.name for r in record.runs}:
+            if best.score >= face.threshold or best.name in {r.face.name for r in stay.runs}:
                 return
-        if self._settings.memory and face.verified and not run.person_id and not record.asked:
+        if self._settings.memory and face.verified and not run.person_id and not stay.asked:
             good = run.judged in run.kept.whole and not self._hindrance(run.judged)
             question = self._visitors.question(run, face, good, still)
-            record.asked = None if question is None else start(self._executor, question)
+            stay.asked = None if question is None else start(self._executor, question)
 
-    def _collect(self, record: _Record) -> None:
-        if record.asked is None or not record.asked.done():
+    def _collect(self, stay: Stay) -> None:
+        if stay.asked is None or not stay.asked.done():
             return
-        asked, record.asked, run = record.asked, None, record.runs[-1]
+        asked, stay.asked, run = stay.asked, None, stay.runs[-1]
         if self._settings.memory and not run.person_id:
-            others = (r for t, r in self._live.items() if r is not record and t in self._visible)
+            others = (s for t, s in self._live.items() if s is not stay and t in self._visible)
             taken = {other.runs[-1].visitor for other in others}
             self._visitors.settle(run, asked.result(), self._clock, taken)
             self._tidy()
 
-    def _close(self, run: Run) -> None:
-        start(self._executor, partial(self._archive, run))
-
     def _archive(self, run: Run) -> None:
         with self._lock:
             shown = run.face.sample
-            views = run.kept.views(shown) if run.kept else []
+            views = run.kept.views(shown)
         # Outside the lock, since a picture may have to be decoded for it.
-        looks = {look: trimmed(look) for look in dict.fromkeys([shown, *views])}
+        looks = {look: trimmed(look) for look in {shown, *views}}
         with self._lock:
-            run.face = replace(run.face, sample=looks[shown])
-            run.archived = [looks[look] for look in views]
-            run.kept, run.signed, run.judged = None, (), None
-            run.size = sum(map(size_of, looks.values()))
+            run.archive(looks[shown], [looks[look] for look in views])
 
     def _tidy(self) -> None:
         """Forget what is too old or too much."""
         settings, known, self._tidied = self._settings, self._visitors.known, self._clock
         oldest = self._clock - settings.memory if settings.memory else math.inf
-        self._past = past = [r for r in self._past if r.seen >= oldest][-settings.recent :]
+        self._past = past = [s for s in self._past if s.seen >= oldest][-settings.recent :]
         ids = sorted((v for v in known if known[v].seen >= oldest), key=lambda v: known[v].seen)
         self._visitors.known = known = {v: known[v] for v in ids[-settings.most :]}
         while (past or known) and sum(run.size for run in set(self._runs())) > _BUDGET:
@@ -267,15 +241,15 @@ class Visits:
                 del known[first]
 
     def _runs(self) -> Iterator[Run]:
-        for record in (*self._past, *self._live.values()):
-            yield from record.runs
+        for stay in (*self._past, *self._live.values()):
+            yield from stay.runs
         for visitor in self._visitors.known.values():
             yield from visitor.runs
 
-    def _of(self, track: int) -> _Record | None:
-        past = (record for record in self._past if record.runs[-1].face.track == track)
+    def _of(self, track: int) -> Stay | None:
+        past = (stay for stay in self._past if stay.track == track)
         return self._live.get(track) or next(past, None)
 
     def _run(self, track: int, number: int) -> Run | None:
-        record = self._of(track)
-        return next((run for run in record.runs if run.number == number), None) if record else None
+        stay = self._of(track)
+        return next((run for run in stay.runs if run.number == number), None) if stay else None
