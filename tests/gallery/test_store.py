@@ -1,6 +1,7 @@
 import random
 import shutil
 import sqlite3
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
@@ -9,6 +10,7 @@ import numpy as np
 import pytest
 
 from face3d.errors import Face3dError
+from face3d.gallery import database
 from face3d.gallery.format import encode_sample
 from face3d.gallery.store import Gallery, GalleryChanged
 from tests.gallery.samples import assert_equal, sample, template
@@ -107,6 +109,21 @@ def test_another_writers_change_shows_in_revision_and_stamps(gallery, path):
     assert [gallery.stamps()[name] == stamps[name] for name in ("ada", "ben")] == [True, False]
     with pytest.raises(GalleryChanged):
         gallery.add("cy", [sample(4)], expect_revision=revision)
+
+
+def test_a_file_that_has_long_been_quiet_is_not_read_but_still_watched(gallery, path, monkeypatch):
+    monkeypatch.setattr(database, "_TICK_NS", 30_000_000)
+    gallery.add("ada", [sample(1)])
+    statements, revisions = [], set()
+    gallery._database._connection.set_trace_callback(statements.append)
+    for name in ("bea", "cat", "dee"):
+        time.sleep(0.04)
+        revisions.add(gallery.revision)
+        statements.clear()
+        assert (gallery.revision in revisions, statements) == (True, [])
+        with Gallery(path) as other:
+            other.rename(other.names()[0], name)
+    assert len(revisions | {gallery.revision}) == 4
 
 
 def test_revision_does_not_wait_for_a_writer(gallery, path):

@@ -14,7 +14,7 @@ from face3d.gallery.person import Person, cleaned
 from face3d.gallery.store import Gallery, GalleryChanged, Record
 from face3d.matching.people import PersonGone, template_key
 from face3d.matching.pictured import BESIDE
-from face3d.methods.fused.templates import is_template_of
+from face3d.methods.fused.templates import is_template_of, rivals
 from face3d.pipeline import Pipeline
 from face3d.tracking.liveness import measure_relief
 
@@ -96,7 +96,9 @@ def _has_a_name(judge: Judge, template: Template, samples: Sequence[Sample]) -> 
             for face, kind in zip(
                 template["descriptor"], filter(None, by_kind(samples)), strict=True
             )
-            for other in judge.method.candidates(face, frontmost(kind), people)
+            for other in judge.method.candidates(
+                face, frontmost(kind), people, rivals(face, people)
+            )
         )
     except PersonGone:
         return True

@@ -4,6 +4,7 @@ import os
 import sqlite3
 import stat
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
@@ -23,6 +24,7 @@ from face3d.gallery.format import (
 
 _PATIENCE_MS = 30_000  # for another process's transaction
 _CHECKED_BYTES = 64 << 20  # a larger file is checked only as it is read, so that it opens at once
+_TICK_NS = 2 * 10**9  # of the coarsest file system's times
 _CAUSES = {
     sqlite3.SQLITE_FULL: "cannot be written: the disk is full",
     sqlite3.SQLITE_IOERR: "cannot be read or written: the disk is full or failing",
@@ -44,6 +46,7 @@ class Database:
         self.path, self.read_only, self._may_create = path, read_only, create and not read_only
         self._lock = threading.RLock()
         self.revision = 0  # as of the last transaction that ended
+        self._looked_at: tuple[int, ...] | None = None
         with self.explained(), self._vetted():
             self._open()
 
@@ -70,11 +73,18 @@ class Database:
             with self.explained(), suppress(journal.Busy), ExitStack() as stack:
                 with self._vetted(patience=0):
                     self._follow_file()
+                    state = _settled_state(self.path)
                     stack.enter_context(_unless_busy(self._connection))
                     read_revision(self._connection)
                 work(stack.enter_context(self._begun(write)))
+                self._looked_at = state
         finally:
             self._lock.release()
+
+    def is_untouched(self) -> bool:
+        """True only if no other writer can have come since `at_once` last did its work."""
+        state = self._looked_at
+        return self.path is None or (state is not None and state == _settled_state(self.path))
 
     @contextmanager
     def _begun(self, write: bool) -> Iterator[sqlite3.Connection]:
@@ -187,6 +197,14 @@ def read_revision(connection: sqlite3.Connection) -> int:
     if len(rows) != 1 or not isinstance(rows[0][0], int):
         raise Damaged("it has no revision")
     return rows[0][0]
+
+
+def _settled_state(path: Path | None) -> tuple[int, ...] | None:
+    """What any write to the file changes. None just after one, when a second might not."""
+    with suppress(OSError):
+        if path and time.time_ns() - (file := path.stat()).st_ctime_ns > _TICK_NS:
+            return file.st_dev, file.st_ino, file.st_size, file.st_mtime_ns, file.st_ctime_ns
+    return None
 
 
 def _remove_idle_journal(connection: sqlite3.Connection) -> None:

@@ -31,7 +31,8 @@ class Busy(Exception):
 
 
 def journal_of(path: Path) -> Path:
-    return Path(f"{path.resolve()}-journal")
+    # Every frame asks, and `resolve` looks at each folder of the path.
+    return Path(f"{path.resolve() if path.is_symlink() else path}-journal")
 
 
 def mark_at_random(connection: sqlite3.Connection) -> None:

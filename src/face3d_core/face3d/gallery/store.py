@@ -99,7 +99,8 @@ class Gallery:
 
         It has no order. It never waits, since every frame asks: in a commit it is the old one.
         """
-        self._database.at_once(self._roster.update)
+        if self._roster.revision != self._database.revision or not self._database.is_untouched():
+            self._database.at_once(self._roster.update)
         self._try_to_erase_expired()
         return self._database.revision + self._roster.overdue()
 

@@ -12,7 +12,7 @@ from face3d.methods.fused import signature as part
 from face3d.methods.fused.matcher import Fused
 
 _OWN_COSINE = 0.7  # of one look with the mean of its person's; strangers stay far below it
-_NEIGHBOURS = 2  # of each signature
+_NEIGHBOURS = 3  # of each signature
 _BLOCK = 256  # signatures that are compared with all others at a time
 
 
@@ -56,6 +56,14 @@ def _fits(given: Array, fresh: Array) -> bool:
         and abs(given - fresh)[: part.HAS_EMBEDDING].max() < 1
         and given[part.EMBEDDING] @ fresh[part.EMBEDDING] > _OWN_COSINE
     )
+
+
+def rivals(face: Array, people: People) -> list[str] | None:
+    """The few whom a signature could be taken for. None if some people have no embedding."""
+    query = np.zeros_like(face)
+    query[part.EMBEDDING] = face[part.EMBEDDING]
+    embedded = not people or people.descriptors[:, part.HAS_EMBEDDING].all()
+    return people.shortlist(query, _NEIGHBOURS) if embedded else None
 
 
 def neighbours(people: People) -> dict[str, list[str]]:
