@@ -9,7 +9,9 @@ setup(
     version="0.1.0",
     license="Apache-2.0",
     packages=find_packages(),
-    package_data={"face3d": ["py.typed", "models/weights/*"]},
+    package_data={
+        "face3d": ["py.typed", "console/static/*", "console/templates/*", "models/weights/*"]
+    },
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),

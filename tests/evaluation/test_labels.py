@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from face3d.errors import Face3dError
-from face3d.evaluation.labels import read_labels, write_labels
-from face3d.evaluation.sheet import write_sheet
+from face3d.evaluation.labels import read_labels, read_opinions, relabel, write_labels
+from face3d.evaluation.sheet import read_pictures, write_sheet
 from face3d.evaluation.trials import Kind
 from face3d.evaluation.visits import SeenVisit, in_order
 from face3d.face import Status
@@ -172,3 +172,29 @@ def test_same_as_takes_another_visits_label(path):
 def test_a_same_as_that_leads_nowhere_is_refused_with_its_line(path, label, cause):
     with pytest.raises(Face3dError, match=f"line 2: .*{cause}"):
         relabelled(path, label, "same as 1")
+
+
+@pytest.mark.parametrize("dialect", [{}, {"delimiter": ";", "lineterminator": "\n"}])
+def test_a_new_label_changes_its_cell_and_nothing_else(path, dialect):
+    rows = [[*row, "a remark\non two lines"] for row in cells(path)]
+    rows.insert(2, [])
+    save(path, rows, "my notes" + dialect.get("lineterminator", "\r\n"), "utf-8-sig", **dialect)
+    before, (_, second, *_) = path.read_bytes(), read_labels(path)
+    others = meaning(path)[:1] + meaning(path)[2:]
+    for kind, name in [(Kind.SPOOF, ""), (None, ""), *((Kind.ENROLLED, name) for name in NAMES)]:
+        relabel(path, replace(second, kind=kind, name=name))
+        first, changed, *rest = meaning(path)
+        assert (changed[-2:], [first, *rest]) == ((kind, name), others)
+    relabel(path, second)
+    assert path.read_bytes() == before
+    assert read_opinions(path)["2"] == (NAMES[1], "=x")
+    with pytest.raises(Face3dError, match="no visit 99"):
+        relabel(path, replace(second, id="99"))
+
+
+def test_the_sheet_gives_its_pictures_back_by_visit(tmp_path):
+    visits = [seen_visit(tmp_path, '<figure><b>7: src="x"') for _ in range(3)]
+    visits[0].same_as, visits[1].pictures = 3, {"first": b"a", "nearest": b"b"}
+    write_sheet(tmp_path / "day.html", tmp_path / "day.csv", visits)
+    pictures = ["data:image/png;base64,YQ==", "data:image/png;base64,Yg=="]
+    assert read_pictures(tmp_path / "day.html") == {"1": [], "2": pictures, "3": []}

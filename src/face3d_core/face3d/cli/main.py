@@ -12,6 +12,7 @@ from typing import NoReturn
 from face3d.errors import Face3dError
 
 COMMANDS = {
+    "console": "open the web console: people, the live picture and recorded days",
     "enroll": "add a person to the gallery",
     "recognize": "name the faces in recordings, bags, clouds and photos",
     "gallery": "list, check, change, merge, remove, export, import and restore people",

@@ -7,7 +7,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from itertools import pairwise, product
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,6 +30,13 @@ _HEADER = (
     *("x", "y", "z", "frames", "bag", "path"),
 )
 _EARLIEST_DATE = 10**9  # a smaller stamp counts from some start, not from 1970
+
+
+class Opinion(NamedTuple):
+    """What the recogniser made of a visit."""
+
+    suggested: str  # as the file was written
+    recorded: str  # the names that the robot gave at the time
 
 
 def label_of(visit: Visit) -> str:
@@ -84,14 +93,10 @@ def _plain(cell: str) -> str:
 def read_labels(path: Path, bags: Path | None = None) -> list[Visit]:
     """`bags` is where the bags are now, if they have moved: their folder, or the only bag."""
     with about(path):
-        try:
-            text = read_bytes(path, MAX_BYTES).decode("utf-8-sig")
-        except UnicodeDecodeError:
-            raise Face3dError('is not UTF-8 text; save it as "CSV UTF-8"') from None
         visits: dict[str, Visit] = {}
         lines: dict[str, int] = {}
         blank = 0
-        for line, row in _rows(text):
+        for _, line, _, row in _Table(path).rows():
             with about(f"line {line}"):
                 visit = _visit(row, path.parent)
                 if visits.setdefault(visit.id.casefold(), visit) is not visit:
@@ -114,6 +119,32 @@ def read_labels(path: Path, bags: Path | None = None) -> list[Visit]:
     ]
 
 
+def read_opinions(path: Path) -> dict[str, Opinion]:
+    """By visit. These columns only inform, so a file may have lost them."""
+    with about(path):
+        return {
+            _number(row): Opinion(_plain(row.get("suggested", "")), _plain(row.get("recorded", "")))
+            for *_, row in _Table(path).rows()
+        }
+
+
+def relabel(path: Path, visit: Visit) -> None:
+    """Write the label of `visit` into its row. All else stays as its owner saved it."""
+    with about(path):
+        table = _Table(path)
+        found = next((each for each in table.rows() if _number(each[-1]) == visit.id), None)
+        if found is None:
+            raise Face3dError(f"has no visit {visit.id}")
+    first, last, cells, _ = found
+    cells += [""] * (len(table.header) - len(cells))
+    cells[table.header.index("label")] = label_of(visit)
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8-sig", newline="") as file:
+        file.writelines(table.lines[:first])
+        ending = "\r\n" if table.lines[0].endswith("\r\n") else "\n"
+        csv.writer(file, delimiter=table.delimiter, lineterminator=ending).writerow(cells)
+        file.writelines(table.lines[last:])
+
+
 def _shared(visits: dict[str, Visit], lines: dict[str, int]) -> dict[str, Visit]:
     """Each `same as` takes the label that it leads to."""
     shared = dict(visits)
@@ -133,28 +164,49 @@ def _shared(visits: dict[str, Visit], lines: dict[str, int]) -> dict[str, Visit]
     return shared
 
 
-def _rows(text: str) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each row that is not empty, by column. The header shows what separates the cells."""
-    lines = list(io.StringIO(text, newline=""))
-    missing = list(_NEEDED)
-    try:
-        for skipped, delimiter in ((i, d) for i in range(min(len(lines), 20)) for d in ",;\t|"):
-            reader = csv.reader(lines[skipped:], delimiter=delimiter, skipinitialspace=True)
-            header = [cell.strip().strip("\ufeff").casefold() for cell in next(reader)]
-            missing = min(missing, [name for name in _NEEDED if name not in header], key=len)
+class _Table:
+    """The file's lines and its header, which shows what separates the cells."""
+
+    def __init__(self, path: Path) -> None:
+        try:
+            text = read_bytes(path, MAX_BYTES).decode("utf-8-sig")
+        except UnicodeDecodeError:
+            raise Face3dError('is not UTF-8 text; save it as "CSV UTF-8"') from None
+        self.lines = list(io.StringIO(text, newline=""))
+        missing = list(_NEEDED)
+        for layout in product(range(len(self.lines[:20])), ",;\t|"):
+            self._skipped, self.delimiter = layout
+            _, cells = next(self._records())
+            self.header = [cell.strip().strip("\ufeff").casefold() for cell in cells]
+            missing = min(missing, [name for name in _NEEDED if name not in self.header], key=len)
             if not missing:
                 break
         if missing:
             raise Face3dError(f"has no column {missing[0]!r}; is it a file from `face3d label`?")
-        if twice := [name for name in _NEEDED if header.count(name) > 1]:
+        if twice := [name for name in _NEEDED if self.header.count(name) > 1]:
             raise Face3dError(f"has two columns {twice[0]!r}")
-        for cells in reader:
-            cells = [cell.strip() for cell in cells]
-            if any(cells) and [cell.casefold() for cell in cells] != header:
-                row = dict.fromkeys(header, "") | dict(zip(header, cells, strict=False))
-                yield skipped + reader.line_num, row
-    except csv.Error as error:
-        raise Face3dError(f"is not a CSV file: {error}") from None
+
+    def rows(self) -> Iterator[tuple[int, int, list[str], dict[str, str]]]:
+        """Of each that is not empty: the slice of `lines`, the cells, and those by column."""
+        for (first, _), (last, cells) in pairwise(self._records()):
+            bare = [cell.strip() for cell in cells]
+            if any(bare) and [cell.casefold() for cell in bare] != self.header:
+                row = dict.fromkeys(self.header, "") | dict(zip(self.header, bare, strict=False))
+                yield first, last, cells, row
+
+    def _records(self) -> Iterator[tuple[int, list[str]]]:
+        """From the header on, each with the number of its last line."""
+        lines = self.lines[self._skipped :]
+        reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True)
+        try:
+            for cells in reader:
+                yield self._skipped + reader.line_num, cells
+        except csv.Error as error:
+            raise Face3dError(f"is not a CSV file: {error}") from None
+
+
+def _number(row: dict[str, str]) -> str:
+    return re.sub(r"[.,]0+$", "", row["visit"])
 
 
 def _visit(row: dict[str, str], folder: Path) -> Visit:
@@ -178,9 +230,8 @@ def _visit(row: dict[str, str], folder: Path) -> Visit:
     name = clean_name(_plain(label)) if kind is Kind.ENROLLED else ""
     if "\0" in (bag := _plain(row["bag"])):
         raise Face3dError("its bag is not a path")
-    number = re.sub(r"[.,]0+$", "", row["visit"])
     return Visit(
-        number, folder / bag, origin, start, end, path, kind, name, same[1] if same else ""
+        _number(row), folder / bag, origin, start, end, path, kind, name, same[1] if same else ""
     )
 
 

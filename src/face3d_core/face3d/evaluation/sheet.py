@@ -1,5 +1,6 @@
 """The thumbnail sheet that goes with a labels file."""
 
+import re
 from collections.abc import Sequence
 from html import escape
 from pathlib import Path
@@ -7,6 +8,9 @@ from pathlib import Path
 from face3d.evaluation.labels import clock_time, label_of
 from face3d.evaluation.page import image, write_page
 from face3d.evaluation.visits import SeenVisit
+from face3d.files import about, read_bytes
+
+_MAX_BYTES = 256 << 20
 
 
 def write_sheet(path: Path, labels: Path, seen_visits: Sequence[SeenVisit]) -> None:
@@ -21,6 +25,17 @@ def write_sheet(path: Path, labels: Path, seen_visits: Sequence[SeenVisit]) -> N
         "unless you give it its own. Pictures: a visit's first, best-scoring and nearest.</p>"
     )
     write_page(path, f"{len(seen_visits)} visits", f'{guide}<div class="cards">{cards}</div>')
+
+
+def read_pictures(path: Path) -> dict[str, list[str]]:
+    """Each visit's thumbnails, as `data:` addresses."""
+    with about(path):
+        cards = read_bytes(path, _MAX_BYTES).decode(errors="replace").split("<figure>")
+    return {
+        number[1]: re.findall(r'src="(data:image/png;base64,[\w+/=]+)"', card)
+        for card in cards
+        if (number := re.search(r"<figcaption><b>(\d+):", card))
+    }
 
 
 def _card(number: int, seen_visit: SeenVisit) -> str:
