@@ -15,13 +15,15 @@ PARTS = {
     "strangers": ("gallery_size", "strangers", 1),
     "enrol": ("enrolling", "from_a_photo", 1),
     "network": ("enrolling", "new_network", 2),
+    "import": ("files", "galleries", 1),
+    "decoders": ("files", "decoders", 1),
     "start": ("commands", "start", 1),
     "nodes": ("nodes", "rows", 2),
     "reconstruct": ("commands", "reconstruct", 2),
     "methods": ("methods", "rows", 1),
     "interfaces": ("interfaces", "rows", 2),
 }
-_WITH_THE_CROWD = {"gallery", "strangers", "network", "start", "nodes"}
+_WITH_THE_CROWD = {"gallery", "strangers", "network", "import", "start", "nodes"}
 
 
 def main() -> int:

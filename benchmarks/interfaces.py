@@ -87,13 +87,9 @@ def galleries(folder: Path) -> Iterator[Row]:
     def on(size: int, *arguments: object) -> None:
         face3d("gallery", *arguments, "--gallery", folder / f"{size}.db")
 
-    def load(size: int) -> None:
-        face3d("gallery", "import", folder / f"{size}.db", "--gallery", folder / f"new{size}.db")
-
     yield tenfold("gallery list: {} people", 200, lambda size: on(size, "list"))
     yield tenfold("gallery remove: one of {} people", 200, lambda size: on(size, "remove", "7"))
     yield tenfold("gallery export: {} people", 2, lambda n: on(n, "export", folder / f"out{n}.db"))
-    yield tenfold("gallery import: {} people", 2, load)
 
 
 def evaluation(folder: Path) -> Iterator[Row]:

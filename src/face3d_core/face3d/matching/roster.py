@@ -27,7 +27,10 @@ class Roster:
         with self._lock:
             if self._people is None:
                 self._people = People(self._gallery, self._matcher, held=self._held)
-            self._people = self._people.refreshed()
+            if (newer := self._people.refreshed()) is not self._people:
+                self._people = newer
+                for stamp in self._held.keys() - newer.stamps.values():
+                    del self._held[stamp]  # nothing may be kept of someone who was erased
             return self._people
 
     def prepare(self, executor: Executor | None) -> None:

@@ -148,7 +148,9 @@ class Pipeline:
     def warm_up(self) -> None:
         """Load and compile all that a face will need, so that the first one is not kept waiting."""
         look = drawn_look(colour=self.config.sensor.input == "color")
-        Tracker(self.finder, self.config.tracking, self.config.photos).update(look.frame)
+        tracker = Tracker(self.finder, self.config.tracking, self.config.photos)
+        for _ in ("find", "follow"):
+            tracker.update(look.frame)
         with Gallery.in_memory() as gallery:
             gallery.add("mean", [look])
             self.matcher.match([look], People(gallery, self.matcher))
