@@ -1,6 +1,9 @@
 """The recogniser node: camera topics in, faces and events out."""
 
+import gc
 from collections.abc import Collection
+from functools import cache
+from typing import TYPE_CHECKING
 
 from face3d.config import LIVE, Config
 from face3d.errors import Face3dError
@@ -10,9 +13,11 @@ from face3d_common.lifecycle import ManagedNode
 from face3d_common.node import run
 from face3d_common.parameters import Changeable
 from face3d_common.scope import Scope
-from face3d_recognition.recognition import Recognition
-from face3d_recognition.services import Services
 from face3d_recognition.settings import CHANGEABLE, RecognizerSettings
+
+if TYPE_CHECKING:
+    from face3d_recognition.recognition import Recognition
+    from face3d_recognition.services import Services
 
 
 class Recognizer(ManagedNode):
@@ -34,10 +39,11 @@ class Recognizer(ManagedNode):
             raise Face3dError("refresh needs faces that depth has verified, so not input color")
 
     def configure(self, scope: Scope) -> None:
-        self._recognition = Recognition(scope, self._config, lambda: self._settings)
+        recognition, services = _import_library()
+        self._recognition = recognition(scope, self._config, lambda: self._settings)
         scope.cleanup.callback(self._unload)
         # Only now, so that their presence means "ready". They stay, for calls that are under way.
-        self._served = self._served or Services(self, self._loaded)
+        self._served = self._served or services(self, self._loaded)
 
     def activate(self, scope: Scope) -> None:
         self._loaded().watch(scope)
@@ -45,7 +51,7 @@ class Recognizer(ManagedNode):
     def health(self) -> Health:
         return self._loaded().health()
 
-    def _loaded(self) -> Recognition:
+    def _loaded(self) -> "Recognition":
         if self._recognition is None:
             raise Face3dError("the recogniser is not configured: see ros2 lifecycle")
         return self._recognition
@@ -60,6 +66,22 @@ class Recognizer(ManagedNode):
         if self._recognition:
             self._recognition.change(config)
         self._config = config
+
+
+@cache
+def _import_library() -> tuple[type["Recognition"], type["Services"]]:
+    """Most of the start, so it waits until the parameters are checked and discovery is under way.
+
+    The collector would walk all these modules' objects again and again, now and between frames.
+    """
+    gc.disable()
+    try:
+        from face3d_recognition.recognition import Recognition
+        from face3d_recognition.services import Services
+    finally:
+        gc.freeze()
+        gc.enable()
+    return Recognition, Services
 
 
 def main() -> int:

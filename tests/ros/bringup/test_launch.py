@@ -1,4 +1,5 @@
 import re
+import shlex
 import shutil
 import signal
 import subprocess
@@ -16,6 +17,7 @@ from face3d.io.sources import read_frames
 from face3d.pipeline import Pipeline
 from face3d_msgs.msg import RecognitionResult
 from face3d_msgs.srv import ListPeople, RemovePerson
+from tests.conftest import ROOT
 from tests.people import enrol
 from tests.photo_files import photos
 from tests.ros.rig import PATIENCE, names, nanoseconds, values
@@ -152,12 +154,45 @@ def test_bad_input_stops_only_face3d_in_a_robots_launch(ros, refused, tmp_path):
 
 
 def test_the_docs_way_to_include_it_keeps_the_robots_config_out(ros, gallery, tmp_path):
-    page = (Path(__file__).parents[3] / "docs/ros.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/ros.md").read_text(encoding="utf-8")
     (example,) = re.findall(r"```python\n(from launch .*?)```", page, re.DOTALL)
     (tmp_path / "robot.launch.py").write_text(example)
     (tmp_path / "robot.yaml").write_text("wheel_radius: 0.1")
     robot = launch(ros, tmp_path / "robot.launch.py", config=tmp_path / "robot.yaml", faces=gallery)
     assert list(ros.call(ListPeople, "face3d/list_people").names) == ["ada", "ben"]
+    interrupt(robot)
+
+
+def test_the_docs_lines_for_pausing_and_tuning_work(ros, gallery, demo, monkeypatch):
+    def ros2(*words):
+        done = subprocess.run(["ros2", *words], capture_output=True, text=True, timeout=PATIENCE)
+        return done.stdout + done.stderr
+
+    monkeypatch.chdir(ROOT)
+    robot = launch(ros, "face3d", source=demo / "probe/ada", gallery=gallery, voice="de")
+    ros.call(ListPeople, "face3d/list_people")
+    page = (ROOT / "docs/ros.md").read_text(encoding="utf-8")
+    lines = re.findall(r"^ros2 ((?:lifecycle|param) set .*)", page, re.MULTILINE)
+    assert len(lines) > 10
+    try:
+        ros2("daemon", "start")
+        nodes = {"/greeter", "/recognizer", "/tof_driver"}
+        ros.wait(lambda: nodes <= set(ros2("node", "list").split()), "the daemon to know the nodes")
+        assert "is: de" in ros2("param", "get", "/greeter", "voice")
+        for line in lines:
+            assert "successful" in ros2(*shlex.split(line)), line
+    finally:
+        ros2("daemon", "stop")
+    interrupt(robot)
+
+
+def test_a_robot_with_a_behaviour_and_a_manager_of_its_own(ros, gallery):
+    robot = launch(
+        ros, "face3d", camera="recording", gallery=gallery, greeter="false", autostart="false"
+    )
+    assert [ros.state(node) for node in ("tof_driver", "recognizer")] == ["unconfigured"] * 2
+    started = {child.name() for child in psutil.Process(robot.pid).children()}
+    assert started == {"tof_driver", "recognizer"}
     interrupt(robot)
 
 

@@ -95,12 +95,14 @@ def test_the_action_guides_a_turn_and_stores_nothing_unless_it_is_whole(ros, res
     assert names(ros.client.watch(demo / "probe/ada", results)) == {"ada"}
 
 
-def test_the_action_follows_a_chosen_face_beside_another(ros, results, demo, head_model, tmp_path):
+def test_the_action_follows_a_chosen_face_beside_another(ros, demo, head_model, tmp_path):
+    ros.start("tof_driver", rate=0.5, clock=True)
+    results = ros.recognizer(gallery=tmp_path / "gallery.db")
     ada, ben = (random_person(head_model, seed) for seed in (9, 7))  # as in the demo
     aside, beside = make_pose(np.eye(3), (-0.14, 0, 0.05)), np.array([0.15, 0, 0.6])
     turning = ([actor.moved(aside)] for (actor,) in scenes.head_turn(ada, 1, 36))
     frames = filmed(scenes.together(turning, scenes.walk(ben, beside, beside, 36)))
-    write_recording(tmp_path / "two", spliced(frames[:2] * 20, frames))
+    write_recording(tmp_path / "two", spliced(frames[:1] * 30, frames))
     ros.client.play(tmp_path / "two")
     faces = ros.wait(lambda: next((r.faces for r in list(results) if len(r.faces) == 2), 0), "two")
     track = min(faces, key=lambda face: face.pose.position.x).track
