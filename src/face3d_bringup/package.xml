@@ -9,6 +9,7 @@
 
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>face3d_common</exec_depend>
+  <exec_depend>face3d_console</exec_depend>
   <exec_depend>face3d_driver</exec_depend>
   <exec_depend>face3d_msgs</exec_depend>
   <exec_depend>face3d_recognition</exec_depend>

@@ -87,7 +87,7 @@ class Recognition:
             "refused": self._input.refused,
             "method": config.method,
             "liveness": config.sensor.input != "color",
-            "gallery": config.gallery,
+            "gallery": config.gallery.absolute(),
             "people": self._people,
             "enrolling": self.enrolment.active,
         }
