@@ -106,12 +106,12 @@ def update_person(db: sqlite3.Connection, row: int, person: Person) -> None:
     db.execute(update, (*_encode_person(person), row))
 
 
-def select_people(db: sqlite3.Connection, only: int | None = None) -> list[tuple[int, int, Person]]:
-    """Everyone's row and stamp, and who they are; or those of one row."""
+def select_people(db: sqlite3.Connection, only: int | None = None) -> list[Row]:
+    """Everyone's id and stamp, then what `decode_person` takes; or those of one id."""
     columns = "checksum, name, NULL, NULL, NULL" if version_of(db) == 1 else _PERSON_COLUMNS
     select = f"SELECT id, CAST(stamp AS INTEGER), {columns} FROM people"
     found = db.execute(select) if only is None else db.execute(f"{select} WHERE id = ?", (only,))
-    return [(row, stamp, _decode_person(*rest)) for row, stamp, *rest in found.fetchall()]
+    return found.fetchall()
 
 
 def insert_samples(db: sqlite3.Connection, person: int, rows: Iterable[Row]) -> list[int]:
@@ -135,7 +135,8 @@ def check_everything(db: sqlite3.Connection) -> None:
     check_structure(db)
     if db.execute("PRAGMA foreign_key_check(samples)").fetchall():
         raise Damaged("a sample is nobody's")
-    for owner, _, person in select_people(db):
+    for owner, _, *values in select_people(db):
+        person = decode_person(*values)
         for row in select_samples(db, owner):
             if row[DEPTH] is not None:
                 decode_sample_of(person.name, row)
@@ -147,7 +148,7 @@ def _encode_person(person: Person) -> tuple[int | str | None, ...]:
     return _checksum(texts), *texts
 
 
-def _decode_person(checksum: int, name: str, *rest: str | None) -> Person:
+def decode_person(checksum: int, name: str, *rest: str | None) -> Person:
     if name is None or _checksum((name, *rest)) != checksum:
         raise Damaged("a name fails its checksum")
     public_id, spoken, expires = rest

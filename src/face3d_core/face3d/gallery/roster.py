@@ -24,6 +24,7 @@ class Roster:
 
     def __init__(self) -> None:
         self.revision: int | None = None
+        self._stored: dict[int, stored.Row] = {}
         self._rows: dict[int, Entry] = {}
         self._names: dict[str, Entry] = {}
         self._ids: dict[str, Entry] = {}
@@ -33,26 +34,12 @@ class Roster:
 
     def update(self, db: sqlite3.Connection) -> None:
         if (revision := read_revision(db)) != self.revision:
-            entries = [Entry(*each) for each in stored.select_people(db)]
-            self._rows = {entry.row: entry for entry in entries}
-            self._names = {name_key(entry.person.name): entry for entry in entries}
-            self._ids = {entry.person.id: entry for entry in entries}
-            self._expiries = sorted(filter(None, map(_expiry, entries)))
-            self._sorted, self.revision = None, revision
+            self._take(stored.select_people(db), set(self._stored), revision)
         self.expired = {row for _, row in self._expiries[: self.overdue()]}
 
     def reread(self, db: sqlite3.Connection, row: int) -> None:
         """After a write to one person. Should its commit fail, the revisions will differ."""
-        if old := self._rows.pop(row, None):
-            del self._names[name_key(old.person.name)], self._ids[old.person.id]
-            if expiry := _expiry(old):
-                self._expiries.remove(expiry)
-        for new in map(Entry._make, stored.select_people(db, row)):
-            self._rows[row] = self._ids[new.person.id] = new
-            self._names[name_key(new.person.name)] = new
-            if expiry := _expiry(new):
-                insort(self._expiries, expiry)
-        self._sorted, self.revision = None, read_revision(db)
+        self._take(stored.select_people(db, row), {row}, read_revision(db))
 
     def overdue(self) -> int:
         """How many in the file have expired by now. This needs no transaction."""
@@ -76,6 +63,25 @@ class Roster:
 
     def with_id(self, person_id: str) -> Entry | None:
         return self._unless_expired(self._ids.get(person_id))
+
+    def _take(self, found: list[stored.Row], asked: set[int], revision: int) -> None:
+        """Only those who changed are decoded, since a frame may be waiting."""
+        changed = {values[0]: values for values in found if self._stored.get(values[0]) != values}
+        new = [Entry(*values[:2], stored.decode_person(*values[2:])) for values in changed.values()]
+        for row in asked.difference(values[0] for values in found).union(changed):
+            if old := self._rows.pop(row, None):
+                del self._stored[row]
+                self._names.pop(name_key(old.person.name), None)
+                self._ids.pop(old.person.id, None)
+                if expiry := _expiry(old):
+                    self._expiries.remove(expiry)
+        for entry in new:
+            self._rows[entry.row] = self._ids[entry.person.id] = entry
+            self._names[name_key(entry.person.name)] = entry
+            if expiry := _expiry(entry):
+                insort(self._expiries, expiry)
+        self._stored |= changed
+        self._sorted, self.revision = None, revision
 
     def _unless_expired(self, entry: Entry | None) -> Entry | None:
         return None if entry is None or entry.row in self.expired else entry
