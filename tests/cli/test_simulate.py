@@ -10,12 +10,15 @@ from face3d.io.sources import read_frames
 from tests.people import new_pipeline
 
 
-@pytest.mark.parametrize(
-    "form", [["--room"], ["--room", "--bag"], ["--camera", "stereo", "--size", "424", "240"]]
-)
+@pytest.mark.parametrize("form", [[], ["--bag"], ["--camera", "stereo", "--size", "424", "240"]])
 def test_writes_frames_with_their_true_poses(data, tmp_path, form):
     model, output = data / "ict_facekit" / "ict_facekit.npz", tmp_path / "a visit"
-    assert main(["simulate", str(output), "--frames", "4", "--head-model", str(model), *form]) == 0
+    assert (
+        main(
+            ["simulate", str(output), "--frames", "4", "--room", "--head-model", str(model), *form]
+        )
+        == 0
+    )
     truth = [json.loads(line) for line in (output / "truth.jsonl").read_text().splitlines()]
     pipeline = new_pipeline()
     for frame, line in zip(read_frames(output), truth, strict=True):

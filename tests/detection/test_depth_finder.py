@@ -40,7 +40,8 @@ def test_finds_four_faces_at_once(head_model, size):
 
 def test_furniture_and_the_back_of_a_head_are_no_face(head_model):
     pipeline = new_pipeline()
-    for seed in range(20):
+    # The network takes the last six for faces, and the picture has to overrule it.
+    for seed in (*range(17), 22, 25, 39, 83, 95, 99):
         back = standing(head_model, seed, (0, 0, 0.9), 180)
         (frame,) = filmed([[back]], backdrop=scenes.room(seed, 20))
         assert pipeline.process_still(frame) == []

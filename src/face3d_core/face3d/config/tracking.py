@@ -11,7 +11,10 @@ class TrackingSettings(Settings):
         0.2, ge=0.0, le=5.0, description="Seconds between searches for new faces."
     )
     check_period: float = Field(
-        0.5, ge=0.0, le=10.0, description="Seconds between checks of a face that is settled."
+        0.5,
+        ge=0.0,
+        le=10.0,
+        description="Seconds between the first checks of a face; later ones thin out.",
     )
     max_gap: float = Field(
         0.5, gt=0.0, le=5.0, description="Seconds that a face may go unseen and keep its track."

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from face3d.detection.finder import Detection
+from face3d.detection.finder import Detection, Proof
 from face3d.detection.heads import NEAREST, patch, propose
 from face3d.detection.ruled_out import RuledOut
 from face3d.frame import Array, Frame
@@ -14,11 +14,16 @@ from face3d.models.network import run_network
 from face3d.registration.mean_face import HEAD_CENTRE, head_centre
 
 OFFSET_UNIT = 0.05  # metres, of the network's guess at where the head's centre is
-_PROPOSALS = 32
+_PROPOSALS, _LOOKS = 64, 32  # places that a search lists, and that it looks at
 # The odds that a place needs to be looked at again from the centre that the network guessed, and
 # at last to count as a face.
 _LOG_ODDS = (-3.0, 0.0, 3.0)
 _LOG_ODDS_UNLIT = (-4.0, -2.0, 0.5)  # in depth alone, long hair makes a real face look doubtful
+_LOG_ODDS_PICTURED = (-6.0, -5.0, -3.5)  # so does noise, and the picture will settle it
+# Furniture and the backs of heads pass those too. From these odds on, a face's relief is proof
+# enough; and from the next, it needs none. With no image there is less to ask.
+_LIKELY, _LIKELY_UNLIT = 4.5, 0.5
+_SURE, _SURE_IN_DEPTH_ALONE = 7.5, 4.5
 _HOPELESS = -3.0  # with worse odds, noise alone will not make a face of it in the next frame
 _SAME_HEAD = 0.11  # metres between centres
 
@@ -36,8 +41,9 @@ class DepthFinder:
         centres = propose(frame.depth, frame.camera.intrinsics, _PROPOSALS)
         if ruled_out:
             centres = ruled_out.others(frame, centres)
-        origins = centres
-        for needed in _LOG_ODDS_UNLIT if frame.intensity is None else _LOG_ODDS:
+        origins = centres = centres[:_LOOKS]
+        steps = _LOG_ODDS_UNLIT if frame.intensity is None else _LOG_ODDS
+        for needed in steps if frame.picture is None else _LOG_ODDS_PICTURED:
             apart = _apart(centres, taken)
             centres, origins = centres[apart], origins[apart]
             if not len(centres):
@@ -50,15 +56,29 @@ class DepthFinder:
             axes, output = np.array([towards(centres[i]) for i in best]), output[best]
             offsets = axes.reshape(-1, 3, 3) @ output[:, 1:4, None] * OFFSET_UNIT
             centres, origins = centres[best] + offsets[..., 0], origins[best]
-        return [_detection(centres[i], axes[i], output[i]) for i in _apart(centres, taken)]
+        found = []
+        for i in _apart(centres, taken):
+            odds = float(output[i, 0])
+            pose = _pose(centres[i], axes[i], output[i])
+            found.append(Detection(pose, odds, _proof(frame, odds), origins[i]))
+        return found
 
 
-def _detection(centre: Array, axes: Array, output: Array) -> Detection:
+def _proof(frame: Frame, odds: float) -> Proof:
+    unlit = frame.intensity is None
+    if odds > (_SURE_IN_DEPTH_ALONE if unlit and frame.picture is None else _SURE):
+        return Proof.NONE
+    return (
+        Proof.RELIEF_OR_PICTURE if odds > (_LIKELY_UNLIT if unlit else _LIKELY) else Proof.PICTURE
+    )
+
+
+def _pose(centre: Array, axes: Array, output: Array) -> Array:
     out = output[7:10] / np.linalg.norm(output[7:10])
     up = output[4:7] - out * (out @ output[4:7])
     up /= np.linalg.norm(up)
     rotation = axes @ np.column_stack([np.cross(up, out), up, out])
-    return Detection(make_pose(rotation, centre - rotation @ HEAD_CENTRE), float(output[0]))
+    return make_pose(rotation, centre - rotation @ HEAD_CENTRE)
 
 
 @kernel

@@ -8,7 +8,9 @@ from face3d.frame import Array
 from face3d.geometry.rigid import towards
 from face3d.jit import kernel
 
-NEAREST, FARTHEST = 0.2, 2.25  # metres
+NEAREST, FARTHEST = 0.2, 4.25  # metres
+_COARSEST = 0.0107  # metres in a pixel; in coarser ones a face is too small to find
+_ANY_CAMERA = 2.25  # metres within which even the coarsest camera is searched
 PATCH, PITCH = 40, 0.0075  # cells along a patch's side, and metres across a cell
 _STRIDE = 0.03  # metres between the places that are tried
 _APART = 0.13  # metres between proposals
@@ -21,7 +23,8 @@ def propose(depth: Array, lens: tuple[float, float, float, float], limit: int) -
     """Points (Nx3) on things that stand out like a head, or like a held sheet; best first."""
     fx, fy, cx, cy = lens
     height, width = depth.shape
-    finest = max(int(_STRIDE * fx / FARTHEST), 1)
+    finest = max(int(_STRIDE * fx / _ANY_CAMERA), 1)
+    farthest = min(max(_COARSEST * fx, _ANY_CAMERA), FARTHEST)
     found = np.empty(((height // finest + 1) * (width // finest + 1), 4))
     count = 0
     # The grid is tied to the optical axis, so that cropping an image changes nothing.
@@ -30,7 +33,7 @@ def propose(depth: Array, lens: tuple[float, float, float, float], limit: int) -
         for column in range(-(u0 // finest), (width - 1 - u0) // finest + 1):
             u, v = u0 + column * finest, v0 + row * finest
             z = depth[np.uint32(v), np.uint32(u)]
-            if not NEAREST < z < FARTHEST:
+            if not NEAREST < z < farthest:
                 continue
             # Size in metres is known, so near things need few tries and there is no pyramid.
             every = max(int(_STRIDE * fx / z / finest), 1)

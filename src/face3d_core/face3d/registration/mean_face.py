@@ -21,6 +21,7 @@ with np.load(weights.FOLDER / "mean_face.npz") as _file:
     UNROLLED: Array = _file["unrolled"]  # radius and normal in each cell of the cylinder
     _NEAREST, _CORNER, _VOXEL = _file["nearest"], _file["corner"], float(_file["voxel"])
 
+MEAN_SHAPE = np.zeros(SURFACE.shape[1] - FIRST_MODE)
 SELLION = LANDMARKS[27]
 HEAD_CENTRE = np.array([0.0, 0.01, -0.06])
 _CENTRE_AS_POINT = np.append(HEAD_CENTRE, 1.0)
@@ -47,7 +48,7 @@ def refine(frame: Frame, pose: Array, shape: Array | None = None) -> Fit:
     scales = np.array(
         [0.02, 0.015, 0.01, 0.007, 0.005, 0.004] if shape is None else [0.012, 0.006, 0.004]
     )
-    shape = np.zeros(SURFACE.shape[1] - FIRST_MODE) if shape is None else shape.copy()
+    shape = (MEAN_SHAPE if shape is None else shape).copy()
     lens, to_face = frame.camera.intrinsics, invert(pose)
     points = _head_points(frame.depth, lens, head_centre(pose))
     register(points, to_face, shape, scales, SURFACE, _NEAREST, _CORNER, _VOXEL)

@@ -59,26 +59,38 @@ def head_turn(person: Person, seed: int = 0, frames: int = 45, distance: float =
         yield [place(person, body, turn(55 * np.sin(phase), nod * np.sin(2 * phase)), expression)]
 
 
-def walk(person: Person, start: Array, end: Array, frames: int, seed: int = 0) -> Scene:
+def walk(
+    person: Person, start: Array, end: Array, frames: int, seed: int = 0, rate: float = RATE
+) -> Scene:
     """Walks in a line, swaying and talking, and looks roughly at the camera."""
     rng = np.random.default_rng([seed, 5])
     gaze, sway = rng.normal(0, (10, 6, 3)), rng.uniform(0, (12, 6, 3))
     pace, phase = rng.uniform(1.5, 4, 4), rng.uniform(0, 2 * np.pi, 4)
     expression = random_expression(rng, 0.8)
     for index, position in enumerate(np.linspace(start, end, frames)):
-        wave = np.sin(pace * index / RATE + phase)
-        bob = 0.01 * np.sin(np.array([5.5, 11.0, 0.0]) * index / RATE)
+        wave = np.sin(pace * index / rate + phase)
+        bob = 0.01 * np.sin(np.array([5.5, 11.0, 0.0]) * index / rate)
         mood = {name: weight * (0.5 + 0.5 * wave[3]) for name, weight in expression.items()}
         yield [place(person, facing_camera(position + bob), turn(*(gaze + sway * wave[:3])), mood)]
 
 
 def walk_up(
-    person: Person, seed: int = 0, frames: int = 40, start: float = 1.5, end: float = 0.6
+    person: Person,
+    seed: int = 0,
+    frames: int = 40,
+    start: float = 1.5,
+    end: float = 0.6,
+    rate: float = RATE,
 ) -> Scene:
     rng = np.random.default_rng([seed, 6])
     aside = rng.uniform((-0.25, -0.12), (0.25, 0.12))
     return walk(
-        person, np.array([*aside * start, start]), np.array([*aside * end / 2, end]), frames, seed
+        person,
+        np.array([*aside * start, start]),
+        np.array([*aside * end / 2, end]),
+        frames,
+        seed,
+        rate,
     )
 
 

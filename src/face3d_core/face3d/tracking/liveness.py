@@ -5,10 +5,13 @@ tilted, curled or creased either way, so only a nose, eye sockets and cheeks rai
 
 A picture that is draped over a head has some of that relief. But it bridges the hollows beside the
 nose and round the eyes, so their share is measured by itself.
+
+A stereo camera's errors come in patches as large as a nose. The share's error allows for that, so a
+face in such depth is neither real nor flat until it comes nearer.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,9 +20,13 @@ from face3d.geometry.rigid import solve
 from face3d.jit import kernel
 from face3d.models import weights
 from face3d.registration.mean_face import CORE, predict_depth
+from face3d.tracking.patchiness import patchiness
 
 _KNOTS = 6  # of the sheet's profile, across and down
 _FEWEST = 60  # pixels
+_NOISIEST = 12.0  # millimetres; in worse depth, registration finds a face in any sheet
+_TEMPTING = 0.1  # patchy errors above this count for more, since registration seeks them out
+_MEMORY = 0.12  # seconds over which the share of a face that is not yet verified is averaged
 _HOLLOWS = np.load(weights.FOLDER / "hollows.npy")  # metres behind a draped sheet, for CORE
 _ROUND_THE_NOSE = np.hypot(CORE[:, 0], CORE[:, 1] - 0.02) < 0.06
 
@@ -29,20 +36,35 @@ class Relief:
     share: float  # about 1 for a face, 0 for a sheet
     error: float  # its standard error; infinite with too little depth
     hollows: float = 0.0  # their share, less its standard error
+    patchy: float = 0.0  # the share's error if noise comes in patches
+    lately: float = math.inf  # the mean share in the frames that led up to this one
 
     @property
     def solid(self) -> bool:
         # ToF cameras see flat noses with as little as a quarter of the mean relief. The margin is
         # wide because registration finds the likeliest face in a noisy sheet.
-        return self.share - 4 * self.error > 0.16
+        return self.share - 4 * self.error > 0.16 and min(self.share, self.lately) > 6 * self.patchy
 
     @property
     def real(self) -> bool:
         return self.solid and self.hollows > 0.17
 
     @property
+    def blurred(self) -> bool:
+        """Whether depth is too noisy or too sparse to place a face's features."""
+        return max(self.error, self.patchy) > 0.3
+
+    @property
     def flat(self) -> bool:
-        return not self.solid and self.share + 2 * self.error < 0.25
+        return not self.solid and self.share + 2 * max(self.error, self.patchy) < 0.25
+
+    def after(self, earlier: "Relief", seconds: float) -> "Relief":
+        """Each frame is another chance for a sheet, so one lucky frame must not verify it."""
+        if earlier.real:
+            return self
+        before = earlier.share if earlier.lately == math.inf else earlier.lately
+        kept = math.exp(-max(seconds, 1 / 30) / _MEMORY)
+        return replace(self, lately=kept * before + (1 - kept) * self.share)
 
 
 def measure_relief(frame: Frame, pose: Array) -> Relief:
@@ -58,7 +80,7 @@ def _measure(
     surface: Array,
     hollows: Array,
     round_the_nose: Array,
-) -> tuple[float, float, float]:
+) -> tuple[float, float, float, float]:
     rows = predict_depth(depth, lens, pose, surface)
     count = 0
     for i in range(len(rows)):
@@ -70,7 +92,7 @@ def _measure(
     # Far away, several points of the mean face share a pixel and its noise.
     pixels = min(count, 0.6 * area)
     if count < _FEWEST or pixels < _FEWEST:
-        return 0.0, math.inf, 0.0
+        return 0.0, math.inf, 0.0, 0.0
     # A row for each term, and last for the depth seen, in millimetres.
     sheet, drape, near = np.zeros((2 * _KNOTS + 3, count)), np.empty((9, count)), 0
     for i in range(count):
@@ -90,10 +112,14 @@ def _measure(
             ):
                 drape[k, near] = term
             near += 1
-    share, variance, _ = _regress(sheet, count)
-    hollow, doubt, _ = _regress(drape, near)
-    alike = count / pixels
-    return share, math.sqrt(variance * alike), hollow - math.sqrt(doubt * alike)
+    share, error, spread, residuals = _regress(sheet, count)
+    if spread > _NOISIEST or error == math.inf:
+        return 0.0, math.inf, 0.0, 0.0
+    hollow, doubt, _, _ = _regress(drape, near)
+    white, step = math.sqrt(count / pixels), pose[2, 3] ** 2 / lens[0]
+    patchy = patchiness(depth, rows[:count], places, residuals, spread, share, step)
+    patchy *= max(patchy * error / _TEMPTING, 1.0)
+    return share, error * white, hollow - doubt * max(white, 2 * patchy), error * patchy
 
 
 @kernel
@@ -116,14 +142,15 @@ def _places(rows: Array, pose: Array) -> tuple[Array, float]:
 
 
 @kernel
-def _regress(terms: Array, count: int) -> tuple[float, float, Array]:
-    """The share of the last row but one that is in the last, its variance, and the residuals.
+def _regress(terms: Array, count: int) -> tuple[float, float, float, Array]:
+    """The share of the last row but one that is in the last, and its standard error.
 
-    Only the first `count` columns are used. Outliers count for less.
+    Then come the residuals' spread, and the residuals. Only the first `count` columns are used.
+    Outliers count for less.
     """
     size, residuals, spread = len(terms) - 1, np.zeros(count), 1.0
     if count < _FEWEST // 2:
-        return 0.0, math.inf, residuals
+        return 0.0, math.inf, spread, residuals
     weights, weighted = np.empty(count), np.empty(count)
     hessian, gradient = np.zeros((size, size)), np.zeros(size)
     for _ in range(4):
@@ -148,7 +175,7 @@ def _regress(terms: Array, count: int) -> tuple[float, float, Array]:
     unit = np.zeros(size)
     unit[-1] = -1.0
     variance = spread**2 * solve(hessian, unit)[-1]
-    return fitted[-1], variance if variance > 0 else math.inf, residuals
+    return fitted[-1], math.sqrt(variance) if variance > 0 else math.inf, spread, residuals
 
 
 @kernel

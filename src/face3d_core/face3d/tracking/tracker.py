@@ -135,10 +135,10 @@ def _change(track: Track, sighting: Sighting, sight: Sight) -> float:
     """Above 0 if it may be another face."""
     if sight is not track.sight:
         return math.inf
-    if sighting.unchanged:
-        return 0.0
     if not sighting.nameable:
         return math.inf if sighting.relief.flat and track.look is not None else 0.0
+    if sighting.unchanged:
+        return 0.0
     if track.look is None:
         return math.inf if track.sighting.relief.flat else 0.0
     return sight.change(track.look, sighting.sample)
