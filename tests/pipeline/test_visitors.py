@@ -53,7 +53,7 @@ def test_someone_who_is_nearly_named_becomes_a_visitor_only_after_a_wait(demo_pi
     demo_pipeline.configure(config)
     faces = watched(demo_pipeline, (near["ada"] + near["ada"][::-1]) * 4)
     assert {(face.status, face.name) for face in faces} == {(Status.UNCERTAIN, None)}
-    assert not faces[20].visitor
+    assert not faces[10].visitor
     assert faces[-1].visitor
 
     demo_pipeline.configure(Config())

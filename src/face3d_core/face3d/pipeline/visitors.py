@@ -15,7 +15,7 @@ from face3d.methods.fused.unnamed import scores
 from face3d.pipeline.run import Run
 
 _RETURNS = 2.5  # the score that the id of a lone visitor needs; each further one is another chance
-_PATIENCE = 0.8  # seconds for which a face that resembles someone may still prove to be them
+_PATIENCE = 0.4  # seconds for which a face that resembles someone may still prove to be them
 _RUNS, _SIGNED = 3, 4  # that stand for one visitor, and looks that stand for one run
 _CLEARER = 0.9  # of a signed look's pixels, for another to take its place
 Held = tuple[Array, Sample]
@@ -72,7 +72,7 @@ class Visitors:
             run.visitor = best
         elif not run.visitor and answer.signed and run.doubted is not None:
             waited = answer.still or now - run.doubted >= _PATIENCE
-            if waited or (answer.sure and score < 0):
+            if waited or (answer.sure and score < _RETURNS):
                 run.visitor = self._new_id(run)
                 self.known[run.visitor] = Visitor(now)
         visitor = self.known.get(run.visitor)
