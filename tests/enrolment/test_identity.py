@@ -12,7 +12,7 @@ def test_an_enrolled_name_takes_a_face_only_at_the_threshold(demo_pipeline, demo
     with pytest.raises(Face3dError, match="does not agree"):
         store(judge, "ada", more, False, False)
     judge.fits = lambda *_: [Candidate("ada", judge.threshold + 0.1)]
-    assert store(judge, "ada", more, False, False) == []
+    assert store(judge, "ada", more, False, False) == (1, [])
 
 
 def test_the_template_made_at_enrolment_is_the_one_that_the_samples_give(

@@ -15,7 +15,6 @@ from face3d.errors import Face3dError
 from face3d.face import Status
 from face3d.frame import Frame, Sample, by_kind
 from face3d.geometry.rigid import view_angles
-from face3d.matching.pictured import storable
 from face3d.pipeline import Pipeline
 from face3d.pipeline.looks import Look
 from face3d.pipeline.visits import Recollection
@@ -135,12 +134,12 @@ class Enrolment:
             samples += photo_samples(album.faces(judge.method))
         if min(map(turned_away, samples)) > _FURTHEST_FRONT:
             raise Obstructed("the face was never seen from the front", Hint.LOOK_AHEAD)
-        self.notes = store(judge, name, samples, replace, force, spoken, expires)
+        count, notes = store(judge, name, samples, replace, force, spoken, expires)
         gallery = self._pipeline.gallery
         if (person := gallery.person(name)) and (ids := gallery.sample_ids(name)):
             self._pipeline.visits.enrolled(self.track, run, person, ids[-1])
-        self.notes = _finished(self._pipeline, name, self.notes)
-        return len(storable(samples))
+        self.notes = _finished(self._pipeline, name, notes)
+        return count
 
     def _take(self, looks: Sequence[Look]) -> Hint:
         if (hint := obstacle([look.sighting for look in looks])) is not None:
@@ -209,8 +208,9 @@ def enrol_samples(
     if measured:
         sure.update(one_person(judge.method, [[s] for s in measured], [1] * len(measured)))
     kept = [sample for sample in samples if sample in sure]
-    _finished(pipeline, name, store(judge, name, kept, replace, force, spoken, expires, person_id))
-    return len(storable(kept))
+    count, notes = store(judge, name, kept, replace, force, spoken, expires, person_id)
+    _finished(pipeline, name, notes)
+    return count
 
 
 def _finished(pipeline: Pipeline, name: str, notes: list[str]) -> list[str]:

@@ -62,10 +62,10 @@ def store(
     spoken: str | None = None,
     expires: datetime | None = None,
     person_id: str | None = None,
-) -> list[str]:
+) -> tuple[int, list[str]]:
     """Add one person's samples, unless they are not `name`'s face or it has another name.
 
-    It returns what the user should know about what was done.
+    It returns how many were stored, and what the user should know about what was done.
     """
     name, gallery = clean_name(name), judge.pipeline.gallery
     kinds = [kind for kind in by_kind(samples) if kind]
@@ -90,9 +90,9 @@ def store(
         except GalleryChanged:
             continue
         describe_added(gallery, judge.method, name, kept, ids)
-        if differs and replace:
-            return [f"the face that {known} had before was a different one, and is now erased"]
-        return [f"this face is unlike {known}'s so far, and is kept as another look"] * differs
+        erased = f"the face that {known} had before was a different one, and is now erased"
+        added = f"this face is unlike {known}'s so far, and is kept as another look"
+        return len(ids), [erased if replace else added] * differs
     raise Face3dError("the gallery keeps changing; try again")
 
 
