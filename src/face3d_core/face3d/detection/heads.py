@@ -39,14 +39,14 @@ def propose(depth: Array, lens: tuple[float, float, float, float], limit: int) -
             every = max(int(_STRIDE * fx / z / finest), 1)
             if every > 1 and (row % every or column % every):
                 continue
-            outer = _falls_away(depth, u, v, 0.17 * fx / z, 0.17 * fy / z, 0.07, False)
+            outer = _falls_away(depth, u, v, 0.17 * fx / z, 0.17 * fy / z, 0.07, False, 5)
             if outer < 5:
                 continue
-            inner = _falls_away(depth, u, v, 0.04 * fx / z, 0.04 * fy / z, 0.07, True)
+            inner = _falls_away(depth, u, v, 0.04 * fx / z, 0.04 * fy / z, 0.07, True, 0)
             if inner > 4:
                 continue
-            middle = _falls_away(depth, u, v, 0.12 * fx / z, 0.12 * fy / z, 0.04, False)
-            edge = _falls_away(depth, u, v, 0.065 * fx / z, 0.065 * fy / z, 0.09, True)
+            middle = _falls_away(depth, u, v, 0.12 * fx / z, 0.12 * fy / z, 0.04, False, 0)
+            edge = _falls_away(depth, u, v, 0.065 * fx / z, 0.065 * fy / z, 0.09, True, 0)
             found[count, 0], found[count, 1] = (u - cx) / fx * z, (v - cy) / fy * z
             found[count, 2], found[count, 3] = z, outer + 0.6 * middle - inner - 1.2 * edge - z
             count += 1
@@ -76,15 +76,20 @@ def _best_apart(found: Array, count: int, limit: int) -> Array:
 
 @kernel
 def _falls_away(
-    depth: Array, u: int, v: int, across: float, down: float, gap: float, inside: bool
+    depth: Array, u: int, v: int, across: float, down: float, gap: float, inside: bool, needed: int
 ) -> float:
-    """How many pixels of a ring lie over `gap` behind its centre, or also before it if `inside`."""
+    """How many pixels of a ring lie over `gap` behind its centre, or also before it if `inside`.
+
+    It stops counting once `needed` is out of reach.
+    """
     total, own = 0, depth[v, u]
     for k in range(len(_RING)):
         i, j = u + 0.5 + _RING[k, 0] * across, v + 0.5 + _RING[k, 1] * down
         within = (i >= 0) & (i < depth.shape[1]) & (j >= 0) & (j < depth.shape[0])
         z = depth[np.uint32(j), np.uint32(i)] if within else np.float32(0)
         total += (z <= 0) | (z - own > gap) | (inside & (own - z > gap))
+        if total + len(_RING) - 1 - k < needed:
+            break
     return float(total)
 
 

@@ -56,8 +56,8 @@ def refine(frame: Frame, pose: Array, shape: Array | None = None) -> Fit:
     return Fit(pose, shape, coverage(frame, pose))
 
 
-def coverage(frame: Frame, pose: Array) -> float:
-    return _coverage(frame.depth, frame.camera.intrinsics, pose, CORE)
+def coverage(frame: Frame, pose: Array, surface: Array = CORE) -> float:
+    return _coverage(frame.depth, frame.camera.intrinsics, pose, surface)
 
 
 def sample_at(frame: Frame, pose: Array) -> Sample:

@@ -16,7 +16,7 @@ from face3d.jit import kernel
 from face3d.registration.mean_face import CORE, head_box, predict_depth
 
 Lens = tuple[float, float, float, float]
-_POINTS = CORE[::3].copy()
+POINTS = CORE[::3].copy()
 _SPREAD = 0.002  # metres to each side of a point over which it is read
 _SCALES = np.array([0.012, 0.006, 0.004, 0.004, 0.004])  # metres of error that count, by round
 _SHADE_IN_METRES = 0.06  # an error of the face's mean brightness counts as so much in depth
@@ -38,7 +38,7 @@ class Imprint:
 
     @classmethod
     def take(cls, frame: Frame, pose: Array) -> "Imprint":
-        points = _measured(frame.depth, frame.camera.intrinsics, pose, _POINTS)
+        points = _measured(frame.depth, frame.camera.intrinsics, pose, POINTS)
         seen = _lay(*_images(frame, pose), points, np.zeros(len(points)), pose, _SCALES[:0])
         return cls(points, seen[_SHADE], pose, pose, seen)
 
@@ -63,20 +63,20 @@ class Change:
 
     @property
     def same_place(self) -> bool:
-        return self.kept > 0.8
+        return self.kept > 0.8 and self.shade < max(0.06, 0.5 * self.contrast)
 
     @property
     def same_face(self) -> bool:
-        """Two people differ by 0.07 in shade, a third of the contrast, and 2.4 mm, or by more."""
+        """Two people differ by at least 0.07 in shade, a third of the contrast, and 1.4 mm."""
         if self.contrast > _PLAIN:
-            alike = self.shade < min(0.045, 0.25 * self.contrast) and self.height < 0.007
+            alike = self.shade < min(0.055, 0.25 * self.contrast) and self.height < 0.007
         else:
-            alike = self.shade < 0.045 and self.height < 0.0015
+            alike = self.shade < 0.045 and self.height < 0.001
         return alike and self.kept > 0.9
 
     @property
     def other_shades(self) -> bool:
-        return self.shade > max(0.06, 0.3 * self.contrast)
+        return self.shade > max(0.055, 0.3 * self.contrast)
 
 
 def _images(frame: Frame, pose: Array) -> tuple[Array, Lens, Array, Lens, Array]:

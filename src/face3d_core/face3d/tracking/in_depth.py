@@ -17,7 +17,7 @@ from face3d.geometry.rigid import difference
 from face3d.registration.align import align
 from face3d.registration.appearance import appearance
 from face3d.registration.mean_face import MEAN_SHAPE, coverage, refine, sample_at
-from face3d.tracking.imprint import Imprint
+from face3d.tracking.imprint import POINTS, Imprint
 from face3d.tracking.liveness import Relief, measure_relief
 from face3d.tracking.second_opinion import pose_by_picture
 from face3d.tracking.sighting import Sighting
@@ -26,11 +26,12 @@ _NEAREST = 0.12  # metres; a pose that ends nearer has run away
 _LEAST_COVERAGE = 0.7
 # One face's descriptors in frames that follow each other are at least this alike, by pixel size.
 _PIXELS, _LIKENESS = (0.004, 0.005, 0.007), (0.88, 0.8, 0.62)
+_MARGINAL, _STEADY = 0.08, 8.0  # a likeness this little above them, with so few degrees of turn
 _IN_DOUBT = 0.01  # a change that ends a run, but not a track
 # An imprint serves for so many frames, so many degrees of turn, and this log of a change in range.
-_OLDEST, _MOST_TURN, _MOST_ZOOM = 30, 12.0, 0.13
+_OLDEST, _MOST_TURN, _MOST_ZOOM = 60, 12.0, 0.13
 _MOST_OPINIONS = 3  # that one search of a video asks of the picture; the rest wait for the next
-_OLDEST_UNVERIFIED = 15  # an imprint sticks to anything, so the finder must agree now and then
+_OLDEST_UNVERIFIED = 30  # an imprint sticks to anything, so it must be found a face now and then
 
 
 @dataclass
@@ -71,16 +72,19 @@ class DepthSight:
         return replace(full, relief=_since(last, frame, full.relief), unchanged=unchanged)
 
     def change(self, before: Sample, now: Sample) -> float:
-        least = -math.inf
-        if now.frame.intensity is None and now.frame.picture is not None:
-            # The descriptor would see depth alone, which tells much less than the picture.
-            imprint = Imprint.take(before.frame, before.pose)
-            change = imprint.laid_on(now.frame, now.pose).change_from(imprint)
-            if change.same_face:
-                return 0.0
-            least = _IN_DOUBT if change.other_shades else least
+        imprint = Imprint.take(before.frame, before.pose)
+        change = imprint.laid_on(now.frame, now.pose).change_from(imprint)
+        if change.same_face:
+            return 0.0
         usual = np.interp(now.pixel_size, _PIXELS, _LIKENESS)
-        return max(float(usual - appearance(before).descriptor @ appearance(now).descriptor), least)
+        unlike = float(usual - appearance(before).descriptor @ appearance(now).descriptor)
+        if not change.other_shades:
+            return unlike
+        # The descriptor cannot see colour. Infrared also changes with a turn or a projector's dots.
+        picture = now.frame.picture
+        in_colour = now.frame.intensity is None and picture and picture.pixels.ndim == 3
+        steady = difference(before.pose, now.pose)[1] < _STEADY
+        return max(unlike, _IN_DOUBT) if in_colour or (steady and unlike > -_MARGINAL) else unlike
 
 
 def _is_whole(sighting: Sighting) -> bool:
@@ -123,10 +127,9 @@ def _by_imprint(frame: Frame, last: Sighting, start: Array) -> Sighting | None:
     holds = change.same_face if last.nameable or last.relief.flat else change.same_place
     if not (holds and _near(pose, start) and pose[2, 3] > _NEAREST):
         return None
+    covered = coverage(frame, pose, POINTS)
     sample, relief = sample_at(frame, pose), _since(last, frame, measure_relief(frame, pose))
-    return Sighting(
-        sample, last.shape, coverage(frame, pose), relief, imprint=imprint, unchanged=last.nameable
-    )
+    return Sighting(sample, last.shape, covered, relief, imprint=imprint, unchanged=last.nameable)
 
 
 def _will_do(quick: Sighting, last: Sighting) -> bool:
@@ -140,8 +143,10 @@ def _will_do(quick: Sighting, last: Sighting) -> bool:
 def _is_fresh(quick: Sighting) -> bool:
     imprint = quick.imprint
     assert imprint is not None
+    if not quick.nameable:
+        return imprint.age <= _OLDEST_UNVERIFIED
     return (
-        imprint.age <= (_OLDEST if quick.nameable else _OLDEST_UNVERIFIED)
+        imprint.age <= _OLDEST
         and abs(math.log(imprint.pose[2, 3] / imprint.origin[2, 3])) < _MOST_ZOOM
         and difference(imprint.pose, imprint.origin)[1] < _MOST_TURN
     )

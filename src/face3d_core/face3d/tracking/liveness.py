@@ -93,10 +93,12 @@ def _measure(
     pixels = min(count, 0.6 * area)
     if count < _FEWEST or pixels < _FEWEST:
         return 0.0, math.inf, 0.0, 0.0
+    level = rows[count // 2, 2]
     # A row for each term, and last for the depth seen, in millimetres.
-    sheet, drape, near = np.zeros((2 * _KNOTS + 3, count)), np.empty((9, count)), 0
+    sheet = np.zeros((2 * _KNOTS + 3, count), np.float32)
+    drape, near = np.empty((9, count), np.float32), 0
     for i in range(count):
-        expected, seen = 1000 * (rows[i, 2] - pose[2, 3]), 1000 * (rows[i, 3] - pose[2, 3])
+        expected, seen = 1000 * (rows[i, 2] - level), 1000 * (rows[i, 3] - level)
         # Two knots each way, a twist, and the face.
         for axis in range(2):
             place = places[axis, i] * (_KNOTS - 1)
@@ -112,7 +114,8 @@ def _measure(
             ):
                 drape[k, near] = term
             near += 1
-    share, error, spread, residuals = _regress(sheet, count)
+    # Either set of knots adds up to 1, so one knot is left out.
+    share, error, spread, residuals = _regress(sheet[1:], count)
     if spread > _NOISIEST or error == math.inf:
         return 0.0, math.inf, 0.0, 0.0
     hollow, doubt, _, _ = _regress(drape, near)
@@ -148,30 +151,31 @@ def _regress(terms: Array, count: int) -> tuple[float, float, float, Array]:
     Then come the residuals' spread, and the residuals. Only the first `count` columns are used.
     Outliers count for less.
     """
-    size, residuals, spread = len(terms) - 1, np.zeros(count), 1.0
+    size, residuals, spread = len(terms) - 1, np.zeros(count, np.float32), 1.0
     if count < _FEWEST // 2:
         return 0.0, math.inf, spread, residuals
-    weights, weighted = np.empty(count), np.empty(count)
+    weights, weighted = np.empty(count, np.float32), np.empty(count, np.float32)
     hessian, gradient = np.zeros((size, size)), np.zeros(size)
     for _ in range(4):
+        one, sharpness = np.float32(1), np.float32(0.25 / spread**2)
         for i in range(count):
-            weights[i] = 1 / (1 + (residuals[i] / (2 * spread)) ** 2)
+            weights[i] = one / (one + sharpness * residuals[i] * residuals[i])
         for a in range(size):
             for i in range(count):
                 weighted[i] = weights[i] * terms[a, i]
             for b in range(a + 1):
-                hessian[a, b] = _dot(weighted, terms, b) + 1e-4 * (a == b)
+                hessian[a, b] = _dot(weighted, terms, b) + 1e-3 * (a == b)
             gradient[a] = -_dot(weighted, terms, size)
-        fitted, total = solve(hessian, gradient), 0.0
+        fitted, total = solve(hessian, gradient), np.float32(0)
         for i in range(count):
             residuals[i] = terms[size, i]
         for a in range(size):
-            share = fitted[a]
+            share = np.float32(fitted[a])
             for i in range(count):
                 residuals[i] -= share * terms[a, i]
         for i in range(count):
             total += abs(residuals[i])
-        spread = max(1.25 * total / count, 0.5)
+        spread = max(1.25 * float(total) / count, 0.5)
     unit = np.zeros(size)
     unit[-1] = -1.0
     variance = spread**2 * solve(hessian, unit)[-1]
@@ -180,7 +184,7 @@ def _regress(terms: Array, count: int) -> tuple[float, float, float, Array]:
 
 @kernel
 def _dot(values: Array, terms: Array, row: int) -> float:
-    total = 0.0
+    total = np.float32(0)
     for i in range(len(values)):
         total += values[i] * terms[row, i]
-    return total
+    return float(total)
