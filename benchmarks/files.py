@@ -2,6 +2,7 @@
 
 import gzip
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache, partial
 from itertools import islice
 from pathlib import Path
@@ -17,6 +18,7 @@ from benchmarks.table import Row, timed
 from face3d.config import Config
 from face3d.enrolment.importing import import_person
 from face3d.enrolment.rating import rate
+from face3d.errors import Face3dError
 from face3d.frame import Frame
 from face3d.gallery.backup import export_people
 from face3d.gallery.store import Gallery
@@ -120,14 +122,21 @@ def decoders() -> Iterator[Row]:
             yield from part(Path(folder))
 
 
-def _imported(source: Path, target: Path) -> float:
-    """Milliseconds a person, without the command's start."""
-    with Gallery(source, read_only=True) as saved, Gallery(target) as gallery:
+def _imported(what: str, source: Path, limit: float | None = None) -> Row:
+    """Into a new gallery beside `source`, without the command's start."""
+
+    def take(name: str) -> bool:
+        with suppress(Face3dError):
+            return import_person(pipeline, saved, name)[1] > 0
+        return False
+
+    with Gallery(source, read_only=True) as saved, Gallery(source.with_suffix(".db")) as gallery:
         pipeline = Pipeline(gallery, Config())
         pipeline.warm_up()
-        took, added = timed(partial(import_person, pipeline, saved), saved.names())
-        assert dict(added) == saved.counts()
-    return took
+        took, taken = timed(take, saved.names())
+    note = f"{taken.count(False)} refused as look-alikes" if not all(taken) else ""
+    valid = np.mean(taken) > 0.95
+    return Row(f"gallery import, a person: {what}", took, limit=limit, valid=valid, note=note)
 
 
 def galleries() -> Iterator[Row]:
@@ -135,17 +144,15 @@ def galleries() -> Iterator[Row]:
         folder, turned = Path(name), [str(number) for number in range(people.PEOPLE)]
         stills = [str(number) for number in range(people.PEOPLE, people.PEOPLE + 1000)]
         for file, what, names in (
-            ("turns", f"{len(turned)} people with a head turn each", turned),
-            ("100", "100 people with one sample each", stills[:100]),
-            ("1000", "1,000 people with one sample each", stills),
+            ("turns", f"{len(turned)} head turns", turned),
+            ("100", "100 of one sample", stills[:100]),
+            ("1000", "1,000 of one sample", stills),
         ):
             export_people(everyone, names, folder / file)
-            took = _imported(folder / file, folder / f"{file}.db")
-            yield Row(f"gallery import, a person: {what}", took, limit=30)
+            yield _imported(what, folder / file, limit=30)
         with Gallery(folder / "bare") as bare:
             everyone.copy_to(bare, turned)
-        took = _imported(folder / "bare", folder / "bare.db")
-        yield Row("the same from head turns with no templates, as in 0.1.0", took)
+        yield _imported("head turns with no templates", folder / "bare")
         took = timed(lambda name: rate(everyone.sample_info(name)), turned)[0]
         yield Row("rating a page of 50 people with a head turn each", 50 * took)
         small, large = (

@@ -80,7 +80,7 @@ def _print(found: Findings) -> None:
         print(f"weak: {name}: {'. '.join(rating.advice)}")
     for title, pairs, remedy in (
         ("doubled", found.doubled, "if they are one person, use `face3d gallery merge`"),
-        ("look-alike", found.alike, "add a head turn from nearby to each"),
+        ("look-alike", found.alike, "add a head turn from nearby to each, unless they are one"),
     ):
         for pair in pairs:
             print(f"{title}: {' and '.join(pair.names)}, score {pair.score:.1f}; {remedy}")

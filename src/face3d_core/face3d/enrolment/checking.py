@@ -1,5 +1,6 @@
 """Looks through a gallery for what keeps people from being named."""
 
+import math
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -11,7 +12,7 @@ from face3d.errors import Face3dError
 from face3d.frame import Sample, frontmost
 from face3d.gallery.database import GalleryDamaged
 from face3d.matching.chip import pixels_of
-from face3d.matching.people import People, PersonGone
+from face3d.matching.people import People, PersonGone, describe
 from face3d.matching.quality import POOR, Flaw, flaw_of
 from face3d.methods.fused.templates import neighbours
 from face3d.pipeline import Pipeline
@@ -29,7 +30,7 @@ class Findings:
     threshold: float  # the score that a name needs in this gallery
     damaged: list[str] = field(default_factory=list)  # their pixels cannot be read
     weak: dict[str, Rating] = field(default_factory=dict)
-    doubled: list[Pair] = field(default_factory=list)  # each would be given the other's name
+    doubled: list[Pair] = field(default_factory=list)  # more alike than chance makes two people
     alike: list[Pair] = field(default_factory=list)  # near enough to cost each other a name
 
 
@@ -39,18 +40,21 @@ def check_gallery(
     """It reads every sample. Pairs come most alike first."""
     gallery, settings = pipeline.gallery, pipeline.config.decision
     gallery.check(pixels=False)
-    names = gallery.names()
+    judge, stamps = Judge(pipeline), gallery.stamps()
+    names, held, scores = list(stamps), {}, dict[tuple[str, str], float]()
     findings = Findings(len(names), settings.needed(len(names)))
     for done, name in enumerate(names):
         try:
             gallery.samples(name)
+            held[stamps[name]] = describe(gallery, judge.method, name)
         except GalleryDamaged:
             findings.damaged.append(name)
+        except PersonGone:
+            pass
         progress(done + 1, 2 * len(names))
     if findings.damaged:  # no template can be made of them
         return findings
-    judge, scores = Judge(pipeline), dict[tuple[str, str], float]()
-    people = judge.pipeline.people
+    people = People(gallery, judge.method, held=held)
     near = neighbours(people)
     for done, name in enumerate(names):
         try:
@@ -63,8 +67,10 @@ def check_gallery(
             if gallery.revision == people.revision:
                 raise
         progress(len(names) + done + 1, 2 * len(names))
+    # Each pair is a chance for two strangers to look alike, as each person is for one name.
+    surely = settings.needed(max(math.comb(len(names), 2), len(names)))
     for pair, score in sorted(scores.items(), key=lambda item: -item[1]):
-        if score >= findings.threshold:
+        if score >= surely:
             findings.doubled.append(Pair(pair, score))
         elif score > max(findings.threshold - settings.margin, 0):
             findings.alike.append(Pair(pair, score))

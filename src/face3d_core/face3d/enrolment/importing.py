@@ -35,7 +35,7 @@ def import_person(
             person = changed(person, expires=person.expires or NEVER)
         else:
             person = changed(person, spoken=known.spoken)
-    elif _adopted(Judge(pipeline), record._replace(person=person), samples):
+    elif _adopted(Judge(pipeline), record._replace(person=person), samples, force):
         return person.name, len(samples)
     if not replace and samples and not (samples := unseen(pipeline.gallery, person.name, samples)):
         return person.name, 0
@@ -57,7 +57,7 @@ def _already_here(gallery: Gallery, person: Person, samples: Sequence[Sample]) -
     return gallery.person(person.name)
 
 
-def _adopted(judge: Judge, record: Record, samples: Sequence[Sample]) -> bool:
+def _adopted(judge: Judge, record: Record, samples: Sequence[Sample], force: bool) -> bool:
     """Store a newcomer with the template that came with them, which spares embedding each sample.
 
     It refuses nobody: whatever is in doubt is left to the full checks.
@@ -69,7 +69,7 @@ def _adopted(judge: Judge, record: Record, samples: Sequence[Sample]) -> bool:
         and len(samples) == len(record.samples) > 0
         and is_template_of(judge.method, template, samples)
         and _is_one_real_face(judge, samples)
-        and not _has_a_name(judge, template, samples)
+        and (force or not _has_a_name(judge, template, samples))
     ):
         with suppress(GalleryChanged):
             gallery.adopt(record._replace(templates=[templates.encode(key, template)]), revision)

@@ -67,7 +67,9 @@ class Roster:
     def _take(self, found: list[stored.Row], asked: set[int], revision: int) -> None:
         """Only those who changed are decoded, since a frame may be waiting."""
         changed = {values[0]: values for values in found if self._stored.get(values[0]) != values}
-        new = [Entry(*values[:2], stored.decode_person(*values[2:])) for values in changed.values()]
+        new = [
+            Entry(row, stamp, stored.decode_person(*rest)) for row, stamp, *rest in changed.values()
+        ]
         for row in asked.difference(values[0] for values in found).union(changed):
             if old := self._rows.pop(row, None):
                 del self._stored[row]
