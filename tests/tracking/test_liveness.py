@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import accumulate
 
 import cv2
 import numpy as np
@@ -10,7 +11,7 @@ from face3d.simulation import scenes
 from face3d.simulation.actors import PRINTS
 from face3d.simulation.camera import TofCamera
 from face3d.simulation.person import random_person
-from face3d.tracking.liveness import measure_relief
+from face3d.tracking.liveness import Relief, measure_relief
 from tests.people import new_pipeline, recorded
 
 
@@ -34,6 +35,12 @@ def test_noise_does_not_give_a_picture_a_face(head_model):
             scenes.held_print(person, seed, 8, kind, rng.uniform(0.6, 2)), seed, camera
         ):
             assert not any(face.verified for face in pipeline.process_still(shot.frame))
+
+
+def test_one_lucky_frame_does_not_verify_a_sheet_but_a_run_of_them_verifies_a_face():
+    sheet, face = (Relief(share, 0.05, 0.5, patchy=0.1) for share in (0.1, 0.7))
+    reliefs = list(accumulate([sheet, *[face] * 10], lambda old, new: new.after(old, 1 / 30)))
+    assert face.real and not reliefs[1].real and reliefs[-1].real
 
 
 def test_real_faces_pass(head_model):

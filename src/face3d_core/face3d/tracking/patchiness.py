@@ -25,10 +25,12 @@ def patchiness(
     spread: float,
     share: float,
     step: float,
+    lit: bool,
 ) -> float:
     """How many times larger an error is than it would be if no two points shared their noise.
 
-    `rows` are those of `predict_depth`, and `step` is the face's range times its pixel size.
+    `rows` are those of `predict_depth`, and `step` is the face's range times its pixel size. A frame
+    is `lit` if it has intensity from near by.
     """
     own = _OWN_SHAPE * min(max(share, 0.0), 1.0)
     # Coarse cells show all of the noise, but also much of the face. Fine ones show less of each.
@@ -40,9 +42,10 @@ def patchiness(
     means, counts = _pooled(places, residuals, _FINE, math.inf)
     fine = max(_roughness(means, counts) ** 2 - (0.7 * own) ** 2, 0.0)
     fine *= 1.7 * len(residuals) / _filled(counts)
-    # Near the camera the rest is likelier the face's own, and so it is beside a ToF camera's grain.
+    # The rest is likelier the face's own near the camera, and in a ToF camera's frames, which are
+    # both lit and grainy.
     far = math.sqrt(min(max(step / _USUAL_STEP, 0.5), 2.0))
-    grainy = min(max(4 * _grain(depth, rows, spread) / spread - 1, 0.0), 1.0)
+    grainy = lit * min(max((_grain(depth, rows, spread) / spread - 0.25) / 0.15, 0.0), 1.0)
     return math.sqrt(math.sqrt(coarse * fine)) / spread * far * (1 - 0.4 * grainy)
 
 
