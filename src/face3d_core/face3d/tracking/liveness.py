@@ -26,7 +26,6 @@ _KNOTS = 6  # of the sheet's profile, across and down
 _FEWEST = 60  # pixels
 _NOISIEST = 12.0  # millimetres; in worse depth, registration finds a face in any sheet
 _TEMPTING = 0.1  # patchy errors above this count for more, since registration seeks them out
-_LIT_RANGE = 1.75  # metres; further off, a stereo camera's infrared and grain pass for a ToF's
 _MEMORY = 0.12  # seconds over which the share of a face that is not yet verified is averaged
 _HOLLOWS = np.load(weights.FOLDER / "hollows.npy")  # metres behind a draped sheet, for CORE
 _ROUND_THE_NOSE = np.hypot(CORE[:, 0], CORE[:, 1] - 0.02) < 0.06
@@ -69,8 +68,8 @@ class Relief:
 
 
 def measure_relief(frame: Frame, pose: Array) -> Relief:
-    lens, lit = frame.camera.intrinsics, frame.intensity is not None and pose[2, 3] < _LIT_RANGE
-    return Relief(*_measure(frame.depth, bool(lit), lens, pose, CORE, _HOLLOWS, _ROUND_THE_NOSE))
+    lens, lit = frame.camera.intrinsics, frame.intensity is not None
+    return Relief(*_measure(frame.depth, lit, lens, pose, CORE, _HOLLOWS, _ROUND_THE_NOSE))
 
 
 @kernel
@@ -121,8 +120,10 @@ def _measure(
     if spread > _NOISIEST or error == math.inf:
         return 0.0, math.inf, 0.0, 0.0
     hollow, doubt, _, _ = _regress(drape, near)
-    white, step = math.sqrt(count / pixels), pose[2, 3] ** 2 / lens[0]
-    patchy = patchiness(depth, rows[:count], places, residuals, spread, share, step, lit)
+    white = math.sqrt(count / pixels)
+    patchy = patchiness(
+        depth, rows[:count], places, residuals, spread, share, pose[2, 3], lens[0], lit
+    )
     patchy *= max(patchy * error / _TEMPTING, 1.0)
     return share, error * white, hollow - doubt * max(white, 2 * patchy), error * patchy
 

@@ -13,6 +13,7 @@ from face3d.jit import kernel
 
 _COARSE, _FINE = 6, 10  # cells across and down the face
 _OWN_SHAPE = 2.0  # millimetres by which a real face's coarse cells differ from the mean face's
+_NEAR = 1.75  # metres; further off, a ToF camera's grain is most of what is left
 _USUAL_STEP = 0.004  # range times pixel size, in square metres: stereo errors grow with it
 
 
@@ -24,13 +25,13 @@ def patchiness(
     residuals: Array,
     spread: float,
     share: float,
-    step: float,
+    distance: float,
+    focal: float,
     lit: bool,
 ) -> float:
     """How many times larger an error is than it would be if no two points shared their noise.
 
-    `rows` are those of `predict_depth`, and `step` is the face's range times its pixel size. A frame
-    is `lit` if it has intensity from near by.
+    `rows` are those of `predict_depth`. A frame is `lit` if it has intensity.
     """
     own = _OWN_SHAPE * min(max(share, 0.0), 1.0)
     # Coarse cells show all of the noise, but also much of the face. Fine ones show less of each.
@@ -44,8 +45,9 @@ def patchiness(
     fine *= 1.7 * len(residuals) / _filled(counts)
     # The rest is likelier the face's own near the camera, and in a ToF camera's frames, which are
     # both lit and grainy.
-    far = math.sqrt(min(max(step / _USUAL_STEP, 0.5), 2.0))
-    grainy = lit * min(max((_grain(depth, rows, spread) / spread - 0.25) / 0.15, 0.0), 1.0)
+    far = math.sqrt(min(max(distance**2 / focal / _USUAL_STEP, 0.5), 2.0))
+    grain = _grain(depth, rows, spread) / spread
+    grainy = lit * min(max((grain - (0.25 if distance < _NEAR else 0.6)) / 0.15, 0.0), 1.0)
     return math.sqrt(math.sqrt(coarse * fine)) / spread * far * (1 - 0.4 * grainy)
 
 
