@@ -10,7 +10,7 @@ from face3d.gallery.person import Person, first_id
 from face3d.gallery.store import Gallery
 from face3d.matching.people import template_key
 from face3d.methods.fused import signature as part
-from tests.people import new_pipeline
+from tests.people import enrol, new_pipeline, recorded
 
 SOON = datetime.now(UTC) + timedelta(days=1)
 
@@ -121,3 +121,15 @@ def test_a_sample_that_was_slipped_in_under_a_template_is_found(laptop, robot, d
     cache(laptop, "eve", own)
     with pytest.raises(Face3dError, match="not all show the same"):
         import_person(robot, laptop.gallery, "eve")
+
+
+def test_depth_with_colour_takes_the_short_way_too(robot, data):
+    laptop = new_pipeline()
+    enrol(laptop, "vi", recorded(data, "rap3df_v1_rgbd/enroll/v02"))
+    robot.embedded.clear()
+    assert (import_person(robot, laptop.gallery, "vi"), len(robot.embedded)) == (("vi", 2), 1)
+    robot.gallery.rename("vi", "Viola")
+    laptop.gallery.remove("vi")
+    enrol(laptop, "vi", recorded(data, "rap3df_v1_rgbd/probe/v02")[:1])
+    with pytest.raises(Face3dError, match="already enrolled as Viola"):
+        import_person(robot, laptop.gallery, "vi")

@@ -14,7 +14,7 @@ from face3d.gallery.database import GalleryDamaged
 from face3d.matching.chip import pixels_of
 from face3d.matching.people import People, PersonGone, describe
 from face3d.matching.quality import POOR, Flaw, flaw_of
-from face3d.methods.fused.templates import neighbours
+from face3d.methods.fused.templates import neighbours, telling
 from face3d.pipeline import Pipeline
 
 
@@ -99,7 +99,8 @@ def _scores(
     if not others:
         return
     template, ids = people.template(name), people.sample_ids(name)
-    for face, members in zip(template["descriptor"], template["members"], strict=True):
+    rows = telling(template)
+    for face, members in zip(template["descriptor"][rows], template["members"][rows], strict=True):
         front = np.where(members, template["views"][:, 2], -2).argmax()
         for found in judge.method.candidates(face, people.sample(name, ids[front]), people, others):
             # Two poor looks are alike in their flaws, and the pipeline names nobody by that.

@@ -340,21 +340,14 @@ class Gallery:
         self, key: str, name: str, template: Template, sample_ids: Sequence[int]
     ) -> None:
         """Cache `template`, unless the samples have changed or the file cannot be written."""
-        self.store_templates(key, [(name, template, sample_ids)])
-
-    def store_templates(
-        self, key: str, made: Iterable[tuple[str, Template, Sequence[int]]]
-    ) -> None:
-        """As `store_template` for each, but with one wait for the disk."""
         if self.read_only:
             return
-        encoded = [(name, templates.encode(key, template), ids) for name, template, ids in made]
+        values = templates.encode(key, template)
         try:
             with self._writing() as db:
-                for name, values, ids in encoded:
-                    row = self._row(name)
-                    if row is not None and _sample_ids(db, row) == sorted(ids):
-                        templates.write(db, row, [values])
+                row = self._row(name)
+                if row is not None and _sample_ids(db, row) == sorted(sample_ids):
+                    templates.write(db, row, [values])
         except Face3dError as error:
             logger.debug("a template was not cached: %s", error)
 

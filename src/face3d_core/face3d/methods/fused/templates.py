@@ -8,6 +8,7 @@ import numpy as np
 from face3d.face import Template
 from face3d.frame import Array, Sample, by_kind, frontmost
 from face3d.matching.people import People
+from face3d.matching.pictured import BESIDE
 from face3d.methods.fused import signature as part
 from face3d.methods.fused.matcher import Fused
 
@@ -34,8 +35,12 @@ def is_template_of(method: Fused, template: Template, samples: Sequence[Sample])
     ):
         return False
     fresh = np.array([method.signature([frontmost(kind)], True, False) for kind in kinds])
-    return _alike(template["descriptor"], fresh, np.inf) and all(
-        map(_fits, template["descriptor"], fresh)
+    # Only embeddings sort looks into faces, and depth is vouched for by the colour beside it.
+    beside = any(sample.frame.label.endswith(BESIDE) for sample in kinds[-1])
+    return (
+        bool(fresh[-1 if beside else 0 :, part.HAS_EMBEDDING].all())
+        and _alike(template["descriptor"], fresh, np.inf)
+        and all(map(_fits, template["descriptor"], fresh))
     )
 
 
@@ -50,20 +55,40 @@ def _fits(given: Array, fresh: Array) -> bool:
         np.linalg.norm(given[each]) for each in (part.DESCRIPTOR, part.SHAPE, part.EMBEDDING)
     ]
     flags = [part.MEASURED, part.COLOUR, part.HAS_EMBEDDING]
+    likeness = part.EMBEDDING if fresh[part.HAS_EMBEDDING] else part.SHAPE
     return bool(
         np.array_equal(given[flags], fresh[flags])
         and max(*lengths, *abs(given[part.HAS_EMBEDDING : part.VIEWS.stop])) < 1.001
         and abs(given - fresh)[: part.HAS_EMBEDDING].max() < 1
-        and given[part.EMBEDDING] @ fresh[part.EMBEDDING] > _OWN_COSINE
+        and given[likeness] @ fresh[likeness] > _OWN_COSINE
     )
 
 
-def rivals(face: Array, people: People) -> list[str] | None:
-    """The few whom a signature could be taken for. None if some people have no embedding."""
-    query = np.zeros_like(face)
-    query[part.EMBEDDING] = face[part.EMBEDDING]
-    embedded = not people or people.descriptors[:, part.HAS_EMBEDDING].all()
-    return people.shortlist(query, _NEIGHBOURS) if embedded else None
+def rivals(face: Array, people: People) -> list[str]:
+    """The few whom a signature could be taken for. Shape is asked only of those with no more."""
+    query, names = np.zeros_like(face), []
+    if face[part.HAS_EMBEDDING]:
+        query[part.EMBEDDING] = face[part.EMBEDDING]
+        names = people.shortlist(query, _NEIGHBOURS)
+    if face[part.HAS_SHAPE] and people and not people.descriptors[:, part.HAS_EMBEDDING].all():
+        query[part.EMBEDDING], query[part.SHAPE], query[part.HAS_EMBEDDING] = (
+            0,
+            face[part.SHAPE],
+            -4,
+        )
+        by_shape = people.shortlist(query, _NEIGHBOURS)
+        names += [name for name in by_shape if not _embedded(people.template(name)).any()]
+    return list(dict.fromkeys(names))
+
+
+def telling(template: Template) -> Array:
+    """The mask of its signatures that say most: those with an embedding, if there are any."""
+    embedded = _embedded(template)
+    return embedded if embedded.any() else ~embedded
+
+
+def _embedded(template: Template) -> Array:
+    return np.asarray(template["descriptor"][:, part.HAS_EMBEDDING] > 0)
 
 
 def neighbours(people: People) -> dict[str, list[str]]:
@@ -71,11 +96,11 @@ def neighbours(people: People) -> dict[str, list[str]]:
     faces, names = people.descriptors, people.names
     if len(names) < 2:
         return {}
-    counts = [len(people.template(name)["descriptor"]) for name in names]
-    owners = np.repeat(np.arange(len(names)), counts)
+    masks = [telling(people.template(name)) for name in names]
+    owners, asked = np.repeat(np.arange(len(names)), list(map(len, masks))), np.concatenate(masks)
     embedded, found = faces[:, part.HAS_EMBEDDING] > 0, defaultdict[str, list[str]](list)
     for rows, place in ((embedded, part.EMBEDDING), (~embedded, part.SHAPE)):
-        vectors, wanted = np.ascontiguousarray(faces[:, place]), np.flatnonzero(rows)
+        vectors, wanted = np.ascontiguousarray(faces[:, place]), np.flatnonzero(rows & asked)
         for block in np.split(wanted, range(_BLOCK, len(wanted), _BLOCK)):
             likeness = vectors[block] @ vectors.T
             likeness[owners[block, None] == owners] = -np.inf
