@@ -1,11 +1,9 @@
 """People and their samples. This is storage only: `face3d.enrolment` decides what may go in."""
 
 import logging
-import secrets
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from dataclasses import replace as changed
 from datetime import datetime
@@ -17,19 +15,15 @@ from face3d.face import Template
 from face3d.frame import Array, Sample
 from face3d.gallery import format as stored
 from face3d.gallery import templates
-from face3d.gallery.database import Database, read_revision
+from face3d.gallery.database import Database
 from face3d.gallery.expiry import checked_expiry, later
+from face3d.gallery.ledger import GalleryChanged as GalleryChanged
+from face3d.gallery.ledger import Ledger
 from face3d.gallery.names import clean_name, clean_spoken
-from face3d.gallery.person import Person, first_id, unused_id
-from face3d.gallery.roster import Entry, Roster
+from face3d.gallery.person import Person, first_id
 
 logger = logging.getLogger(__name__)
 _WITH_DEPTH = "person = ? AND typeof(depth) != 'null'"  # what matchers can take
-_RETRY = 60.0  # seconds after the expired could not be erased
-
-
-class GalleryChanged(Face3dError):
-    """Another writer came between a check and the write that relied on it."""
 
 
 class WouldDrop(Face3dError):
@@ -73,7 +67,8 @@ class Gallery:
         self.path = None if path is None else Path(path).expanduser()
         self.read_only = read_only
         self._database = Database(self.path, read_only, create)
-        self._roster, self._next_try = Roster(), 0.0
+        self._ledger = Ledger(self._database)
+        self._index = self._ledger.index
         try:
             self.resolve("")  # reads every name, so that a damaged one is refused at once
         except Face3dError:
@@ -99,15 +94,12 @@ class Gallery:
 
         It has no order. It never waits, since every frame asks: in a commit it is the old one.
         """
-        if self._roster.revision != self._database.revision or not self._database.is_untouched():
-            self._database.at_once(self._roster.update)
-        self._try_to_erase_expired()
-        return self._database.revision + self._roster.overdue()
+        return self._ledger.revision
 
     def people(self) -> list[Person]:
         """In alphabetical order."""
-        with self._reading():
-            return [entry.person for entry in self._roster.entries()]
+        with self._ledger.reading():
+            return [entry.person for entry in self._index.entries()]
 
     def names(self) -> list[str]:
         """In alphabetical order."""
@@ -115,20 +107,20 @@ class Gallery:
 
     def stamped(self) -> list[tuple[Person, int]]:
         """Everyone, with a number that is theirs alone and changes only when their samples do."""
-        with self._reading():
-            return [(person, stamp + row) for row, stamp, person in self._roster.entries()]
+        with self._ledger.reading():
+            return [(person, stamp + row) for row, stamp, person in self._index.entries()]
 
     def stamps(self) -> dict[str, int]:
         """Those numbers by name."""
         return {person.name: stamp for person, stamp in self.stamped()}
 
     def person(self, name: str) -> Person | None:
-        with self._reading():
-            return entry.person if (entry := self._roster.named(name)) else None
+        with self._ledger.reading():
+            return entry.person if (entry := self._index.named(name)) else None
 
     def by_id(self, person_id: str) -> Person | None:
-        with self._reading():
-            return entry.person if (entry := self._roster.with_id(person_id)) else None
+        with self._ledger.reading():
+            return entry.person if (entry := self._index.with_id(person_id)) else None
 
     def resolve(self, name: str) -> str | None:
         """The stored spelling of `name`, if that person is enrolled."""
@@ -136,40 +128,43 @@ class Gallery:
 
     def require(self, name: str) -> str:
         """As `resolve`, but it refuses a name that is not enrolled."""
-        with self._reading():
-            return self._require(name).person.name
+        with self._ledger.reading():
+            return self._ledger.require(name).person.name
 
     def counts(self) -> dict[str, int]:
         """How many samples each person has."""
-        with self._reading() as db:
+        with self._ledger.reading() as db:
             counts = dict(db.execute("SELECT person, count(*) FROM samples GROUP BY person"))
-            return {each.person.name: counts.get(each.row, 0) for each in self._roster.entries()}
+            return {each.person.name: counts.get(each.row, 0) for each in self._index.entries()}
 
     def samples(self, name: str, only: int | None = None) -> dict[int, Sample]:
         """By id, oldest first. Empty for someone who is not enrolled, or was just removed."""
         wanted = f"{_WITH_DEPTH} AND id = coalesce(?, id)"
         query = f"SELECT id, {stored.SAMPLE_COLUMNS} FROM samples WHERE {wanted} ORDER BY id"
-        with self._reading() as db:
-            rows = db.execute(query, (self._row(name), only)).fetchall()
+        with self._ledger.reading() as db:
+            rows = db.execute(query, (self._ledger.row(name), only)).fetchall()
             return {row[0]: stored.decode_sample_of(name, row[1:]) for row in rows}
 
     def sample_ids(self, name: str) -> list[int]:
         """The keys of `samples`, without decoding any."""
-        with self._reading() as db:
-            return _sample_ids(db, self._row(name))
+        with self._ledger.reading() as db:
+            return _sample_ids(db, self._ledger.row(name))
 
     def owner(self, sample_id: int) -> str | None:
         """Whose sample it is now. Its id is never used again, and a rename or a merge keeps it."""
-        with self._reading() as db:
-            entry = self._roster.at(_owner(db, sample_id))
+        with self._ledger.reading() as db:
+            entry = self._index.at(_owner(db, sample_id))
             return entry.person.name if entry else None
 
     def sample_info(self, name: str) -> list[SampleInfo]:
         columns = "id, added, captured, label, geometry, checksum"
         kinds = "typeof(intensity) != 'null', typeof(colour) != 'null'"
         query = f"SELECT {columns}, {kinds} FROM samples WHERE person = ? ORDER BY id"
-        with self._reading() as db:
-            return [_info(row) for row in db.execute(query, (self._require(name).row,)).fetchall()]
+        with self._ledger.reading() as db:
+            return [
+                _info(row)
+                for row in db.execute(query, (self._ledger.require(name).row,)).fetchall()
+            ]
 
     def add(
         self,
@@ -190,10 +185,10 @@ class Gallery:
         name, rows = clean_name(name), [stored.encode_sample(sample) for sample in samples]
         if not rows:
             raise Face3dError(f"there is no sample to store for {name}")
-        with self._writing(expect_revision) as db:
-            known = self._roster.named(name)
+        with self._ledger.writing(expect_revision) as db:
+            known = self._index.named(name)
             new = Person(person_id or first_id(name), name)
-            person = known.person if known else self._newcomer(new)
+            person = known.person if known else self._ledger.newcomer(new)
             if spoken is not None:
                 person = changed(person, spoken=clean_spoken(spoken))
             if expires is not None:
@@ -205,71 +200,71 @@ class Gallery:
             if replace:
                 db.execute("DELETE FROM samples WHERE person = ?", (row,))
             ids = stored.insert_samples(db, row, rows)
-            self._samples_changed(db, row)
+            self._ledger.samples_changed(db, row)
         return ids
 
     def remove(self, name: str) -> None:
         """Erase a person: name, samples and templates."""
-        with self._writing() as db:
-            self._erase(db, self._require(name).row)
+        with self._ledger.writing() as db:
+            self._ledger.erase(db, self._ledger.require(name).row)
 
     def remove_sample(self, sample_id: int) -> None:
         """Erase one sample, and its person too if it was their last."""
-        with self._writing() as db:
+        with self._ledger.writing() as db:
             if not (row := _owner(db, sample_id)):
                 raise Face3dError(f"the gallery has no sample {sample_id}")
             db.execute("DELETE FROM samples WHERE id = ?", (sample_id,))
             if db.execute("SELECT 1 FROM samples WHERE person = ?", (row,)).fetchall():
-                self._samples_changed(db, row)
+                self._ledger.samples_changed(db, row)
             else:
-                self._erase(db, row)
+                self._ledger.erase(db, row)
 
     def rename(self, old: str, new: str) -> None:
         new = clean_name(new)
-        with self._writing() as db:
-            row, _, person = self._require(old)
-            if self._row(new) not in (None, row):
+        with self._ledger.writing() as db:
+            row, _, person = self._ledger.require(old)
+            if self._ledger.row(new) not in (None, row):
                 raise Face3dError(f"{new} is already in the gallery; merge them if they are one")
-            self._update(db, row, changed(person, name=new))
+            self._ledger.update(db, row, changed(person, name=new))
 
     def set_spoken(self, name: str, spoken: str) -> None:
         """An empty text clears it."""
-        with self._writing() as db:
-            row, _, person = self._require(name)
-            self._update(db, row, changed(person, spoken=clean_spoken(spoken)))
+        with self._ledger.writing() as db:
+            row, _, person = self._ledger.require(name)
+            self._ledger.update(db, row, changed(person, spoken=clean_spoken(spoken)))
 
     def set_expiry(self, name: str, expires: datetime | None) -> None:
         """None clears it."""
-        with self._writing() as db:
-            row, _, person = self._require(name)
-            self._update(db, row, changed(person, expires=checked_expiry(expires)))
+        with self._ledger.writing() as db:
+            row, _, person = self._ledger.require(name)
+            self._ledger.update(db, row, changed(person, expires=checked_expiry(expires)))
 
     def merge(self, name: str, into: str, expect_revision: int | None = None) -> Person:
         """Give `into` the samples of `name`, who is erased. Of two expiries, the later holds."""
-        with self._writing(expect_revision) as db:
-            gone, kept = self._require(name), self._require(into)
+        with self._ledger.writing(expect_revision) as db:
+            gone, kept = self._ledger.require(name), self._ledger.require(into)
             if gone == kept:
                 raise Face3dError(f"{kept.person.name} cannot be merged into themselves")
             person = changed(kept.person, expires=later(gone.person.expires, kept.person.expires))
             db.execute("UPDATE samples SET person = ? WHERE person = ?", (kept.row, gone.row))
-            self._erase(db, gone.row)
+            self._ledger.erase(db, gone.row)
             stored.update_person(db, kept.row, person)
-            self._samples_changed(db, kept.row)
+            self._ledger.samples_changed(db, kept.row)
         return person
 
     def rows(self, name: str) -> list[stored.Row]:
         """A person's samples as they are stored, with their dates and of every kind."""
-        with self._reading() as db:
-            return stored.select_samples(db, self._require(name).row)
+        with self._ledger.reading() as db:
+            return stored.select_samples(db, self._ledger.require(name).row)
 
     def records(self, names: Iterable[str]) -> Iterator[Record]:
         """These people, one by one, so that writers need not wait for them all."""
         names = list(names)
-        with self._reading():
-            wanted = [self._require(name) for name in names]
+        with self._ledger.reading():
+            wanted = [self._ledger.require(name) for name in names]
         for row, _, person in wanted:
-            with self._reading() as db:
-                here = self._roster.at(row)
+            with self._ledger.reading() as db:
+                here = self._index.at(row)
                 record = Record(person, stored.select_samples(db, row), templates.select(db, row))
             if here and here.person.id == person.id:
                 yield record
@@ -285,22 +280,24 @@ class Gallery:
 
     def adopt(self, record: Record, expect_revision: int | None = None) -> None:
         """Add someone from another gallery, templates and all, under a name that is free."""
-        with self._writing(expect_revision) as db:
-            templates.write(db, self._insert(db, record.person, record.samples), record.templates)
+        with self._ledger.writing(expect_revision) as db:
+            templates.write(
+                db, self._ledger.insert(db, record.person, record.samples), record.templates
+            )
 
     def copy_to(self, other: "Gallery", names: Iterable[str]) -> None:
         """Add these people to a gallery that has none of them."""
-        with other._writing() as db:
+        with other._ledger.writing() as db:
             for person, rows, _ in self.records(names):
-                other._insert(db, person, rows)
+                other._ledger.insert(db, person, rows)
 
     def become(self, other: "Gallery", may_drop: bool) -> list[str]:
         """Hold what `other` holds, in one step, and return whom that dropped.
 
         Someone is dropped if `other` has none of their samples under their id or their name.
         """
-        with self._writing() as db:
-            before, wanted = self._roster.entries(), {each.id: each for each in other.people()}
+        with self._ledger.writing() as db:
+            before, wanted = self._index.entries(), {each.id: each for each in other.people()}
             dropped, outdated = [], []
             for row, _, person in before:
                 twins = {wanted.get(person.id), other.person(person.name)}
@@ -316,25 +313,25 @@ class Gallery:
             if dropped and not may_drop:
                 raise WouldDrop(dropped)
             for row in outdated:
-                self._erase(db, row)
+                self._ledger.erase(db, row)
             for person, rows, _ in other.records(each.name for each in wanted.values()):
-                self._insert(db, person, rows)
+                self._ledger.insert(db, person, rows)
         return dropped
 
     def check(self, pixels: bool = True) -> None:
         """Read the whole file, and raise if any of it is damaged."""
-        with self._reading() as db:
+        with self._ledger.reading() as db:
             (stored.check_everything if pixels else stored.check_structure)(db)
 
     def descriptors(self, key: str) -> dict[str, Array]:
         """The descriptor of everyone who has a cached template under `key`."""
-        with self._reading() as db:
-            found, entries = templates.descriptors(db, key), self._roster.entries()
+        with self._ledger.reading() as db:
+            found, entries = templates.descriptors(db, key), self._index.entries()
             return {person.name: found[row] for row, _, person in entries if row in found}
 
     def template(self, key: str, name: str) -> Template | None:
-        with self._reading() as db:
-            return templates.read(db, key, self._row(name))
+        with self._ledger.reading() as db:
+            return templates.read(db, key, self._ledger.row(name))
 
     def store_template(
         self, key: str, name: str, template: Template, sample_ids: Sequence[int]
@@ -344,77 +341,12 @@ class Gallery:
             return
         values = templates.encode(key, template)
         try:
-            with self._writing() as db:
-                row = self._row(name)
+            with self._ledger.writing() as db:
+                row = self._ledger.row(name)
                 if row is not None and _sample_ids(db, row) == sorted(sample_ids):
                     templates.write(db, row, [values])
         except Face3dError as error:
             logger.debug("a template was not cached: %s", error)
-
-    @contextmanager
-    def _reading(self) -> Iterator[sqlite3.Connection]:
-        with self._database.transaction() as db:
-            self._roster.update(db)
-            yield db
-        self._try_to_erase_expired()
-
-    @contextmanager
-    def _writing(self, expect_revision: int | None = None) -> Iterator[sqlite3.Connection]:
-        with self._database.transaction(write=True) as db:
-            self._roster.update(db)
-            if expect_revision not in (None, read_revision(db) + len(self._roster.expired)):
-                raise GalleryChanged("the gallery changed meanwhile; try again")
-            self._erase_expired(db)
-            yield db
-
-    def _try_to_erase_expired(self) -> None:
-        if self._roster.overdue() and not self.read_only and time.monotonic() >= self._next_try:
-            try:
-                self._database.at_once(self._erase_expired, write=True)
-            except Face3dError as error:
-                self._next_try = time.monotonic() + _RETRY
-                logger.warning("people who have expired are hidden, but not erased: %s", error)
-
-    def _erase_expired(self, db: sqlite3.Connection) -> None:
-        self._roster.update(db)
-        for row in self._roster.expired:
-            self._erase(db, row)
-
-    def _row(self, name: str) -> int | None:
-        return entry.row if (entry := self._roster.named(name)) else None
-
-    def _require(self, name: str) -> Entry:
-        if (entry := self._roster.named(name)) is None:
-            raise Face3dError(f"{name} is not in the gallery")
-        return entry
-
-    def _newcomer(self, person: Person) -> Person:
-        return changed(person, id=unused_id(person.id, self._roster.ids))
-
-    def _insert(self, db: sqlite3.Connection, person: Person, rows: list[stored.Row]) -> int:
-        if self._roster.named(person.name):
-            raise Face3dError(f"{person.name} is already in the gallery")
-        row = stored.insert_person(db, self._newcomer(person), rows)
-        self._samples_changed(db, row)
-        return row
-
-    def _update(self, db: sqlite3.Connection, row: int, person: Person) -> None:
-        stored.update_person(db, row, person)
-        self._changed(db, row)
-
-    def _erase(self, db: sqlite3.Connection, row: int) -> None:
-        db.execute("DELETE FROM people WHERE id = ?", (row,))
-        self._changed(db, row)
-
-    def _samples_changed(self, db: sqlite3.Connection, row: int) -> None:
-        db.execute("UPDATE people SET stamp = ? WHERE id = ?", (secrets.randbits(62), row))
-        db.execute("DELETE FROM templates WHERE person = ?", (row,))
-        self._changed(db, row)
-
-    def _changed(self, db: sqlite3.Connection, row: int) -> None:
-        # Random, so that a restored backup that then moves on never repeats a revision.
-        db.execute("UPDATE state SET revision = ?", (secrets.randbits(62),))
-        self._roster.reread(db, row)
 
 
 def _info(row: stored.Row) -> SampleInfo:

@@ -19,7 +19,7 @@ class Entry(NamedTuple):
     person: Person
 
 
-class Roster:
+class Index:
     """Use it inside a transaction, after `update`. It leaves out those who had expired by then."""
 
     def __init__(self) -> None:
