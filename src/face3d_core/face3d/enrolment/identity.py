@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import numpy as np
 
@@ -10,8 +10,9 @@ from face3d.config import Config
 from face3d.errors import Face3dError
 from face3d.face import Candidate
 from face3d.frame import Sample, by_kind
+from face3d.gallery.expiry import NEVER, describe
 from face3d.gallery.names import clean_name
-from face3d.gallery.store import GalleryChanged
+from face3d.gallery.store import Gallery, GalleryChanged
 from face3d.geometry.rigid import view_angles
 from face3d.matching.people import describe_added
 from face3d.matching.pictured import BESIDE, clearest, storable
@@ -92,7 +93,7 @@ def store(
         describe_added(gallery, judge.method, name, kept, ids)
         erased = f"the face that {known} had before was a different one, and is now erased"
         added = f"this face is unlike {known}'s so far, and is kept as another look"
-        return len(ids), [erased if replace else added] * differs
+        return len(ids), [erased if replace else added] * differs + _stay(gallery, name, expires)
     raise Face3dError("the gallery keeps changing; try again")
 
 
@@ -141,6 +142,14 @@ def same_person(method: Fused, photos: Sequence[Sample]) -> list[Sample]:
 def turned_away(sample: Sample) -> float:
     """Degrees from a front view, about."""
     return sum(map(abs, view_angles(sample.pose)))
+
+
+def _stay(gallery: Gallery, name: str, asked: datetime | None) -> list[str]:
+    """Adding looks never shortens a stay, which whoever asked for that must be told."""
+    if asked is None or asked.year == NEVER.year or (person := gallery.person(name)) is None:
+        return []
+    longer = person.expires is None or person.expires > asked.astimezone() + timedelta(seconds=1)
+    return [f"{person.name} keeps the expiry that they had: {describe(person.expires)}"] * longer
 
 
 def _refuse_another_name(judge: Judge, samples: Sequence[Sample], own: str | None) -> None:
