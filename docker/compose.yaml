@@ -14,6 +14,8 @@ services:
       - face3d.launch.py
       - camera:=${FACE3D_CAMERA:-arducam}
       - network:=${FACE3D_NETWORK:-local}
+      - console:=${FACE3D_CONSOLE:-false}
+      - lan:=${FACE3D_LAN:-false}
     environment:
       ROS_DOMAIN_ID: ${ROS_DOMAIN_ID:-0}
     restart: unless-stopped

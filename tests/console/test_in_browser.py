@@ -191,7 +191,6 @@ def test_people_are_added_from_photos_and_a_video(page, gallery, album):
     assert gallery.person(MARKUP).expires
 
     page.get_by_text("Many people").click()
-    page.get_by_label("Keep them").select_option("")
     page.get_by_label("Choose files").set_input_files(sorted(album.iterdir()))
     press(page.locator("form"), "Add")
     says(page, "1 added, 4 left out")
@@ -206,6 +205,7 @@ def test_people_are_added_from_photos_and_a_video(page, gallery, album):
         expect(row).to_contain_text(cause)
     inspect(page, "add-done")
     assert gallery.names() == ["ada", "ben", "Cy Ångström", MARKUP]
+    assert not gallery.person("Cy Ångström").expires
     assert not list(Home(gallery.path).scratch.iterdir())
 
 

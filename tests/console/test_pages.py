@@ -71,9 +71,9 @@ def test_many_people_are_paged_and_searched(console, gallery, demo_samples):
             crowd.add(f"Zoë & Łukasz {number:02}", demo_samples["ada"][:1])
         crowd.copy_to(gallery, crowd.names())
     gallery.set_spoken("ben", "Benjamin")
-    pages = [pictures(console.get(f"/?page={number}")) for number in (1, 2, 3)]
+    pages = [pictures(console.get(f"/?page={number}")) for number in range(1, 5)]
     assert len({picture for page in pages for picture in page}) == 102
-    for odd, same in (("0", 0), ("x", 0), ("%C2%B2", 0), ("9" * 5000, 2)):
+    for odd, same in (("0", 0), ("x", 0), ("%C2%B2", 0), ("9" * 5000, 3)):
         assert pictures(console.get(f"/?page={odd}")) == pages[same]
     found = console.get("/?q=%26+ZOE")
     assert "100 of 102" in found.text
@@ -126,6 +126,9 @@ def test_an_upload_leaves_no_file_behind(console, gallery, tmp_path):
     assert "not a photo" in console.upload("cy", [("a.jpg", large), ("b.db", large)]).text
     assert console.upload("cy", [("a.jpg", b"x")] * 101).status == 400
     assert console.upload("cy", []).status == 400
+    for kind in ("multipart/form-data", "multipart/form-data; boundary=e", "text/plain"):
+        for path in ("/add?name=cy", "/add/plan", "/backup/file"):
+            assert console.send(path, b"--e\r\n\xff\0", content_type=kind).status == 400
     files = [("../../up.jpg", large), (str(tmp_path / "absolute.jpg"), large)]
     outcome = console.outcome(console.upload("cy", files).json["task"])
     assert outcome["failed"]

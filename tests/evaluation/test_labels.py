@@ -197,4 +197,4 @@ def test_the_sheet_gives_its_pictures_back_by_visit(tmp_path):
     visits[0].same_as, visits[1].pictures = 3, {"first": b"a", "nearest": b"b"}
     write_sheet(tmp_path / "day.html", tmp_path / "day.csv", visits)
     pictures = ["data:image/png;base64,YQ==", "data:image/png;base64,Yg=="]
-    assert read_pictures(tmp_path / "day.html") == {"1": [], "2": pictures, "3": []}
+    assert read_pictures(tmp_path / "day.html", {"1", "2", "7"}) == {"1": [], "2": pictures}

@@ -24,7 +24,6 @@ from face3d_msgs.srv import Enroll, EnrollVisit, ExplainVisit, ListVisits
 
 class RosRobot:
     def __init__(self, node: Face3dNode) -> None:
-        self._calls, self._watch = Calls(node), Watch(node)
         self._enroll = node.create_client(Enroll, "face3d/enroll")
         self._list = node.create_client(ListVisits, "face3d/list_visits")
         self._explain = node.create_client(ExplainVisit, "face3d/explain_visit")
@@ -37,6 +36,7 @@ class RosRobot:
             )
             for name in ("recognizer", "tof_driver")
         )
+        self._calls, self._watch = Calls(node, pulse=self._recognizer[0]), Watch(node)
         self._turn = ActionClient(node, GuidedEnroll, "face3d/guided_enroll")
         node.cleanup.callback(self._turn.destroy)
 

@@ -31,7 +31,7 @@ class Watch:
         self._node = node
         self._changed = threading.Condition()
         self._scope: Scope | None = None
-        self._asked = self._since = self._drawn = 0.0
+        self._asked = self._since = self._answered = self._drawn = 0.0
         self._results: deque[Any] = deque(maxlen=_RESULTS)
         self._ids: dict[int, str] = {}  # of each track, as it was last seen
         self._health: dict[str, tuple[float, Any]] = {}  # by node, with the time it came
@@ -50,10 +50,15 @@ class Watch:
     def track_of(self, face: str) -> int:
         """Tracks count from 1 again after a restart, so an old page's number may be another's."""
         with self._changed:
+            self._forget_after_a_gap()
             for track, known in self._ids.items():
                 if known == face:
                     return track
         raise Face3dError("that face is no longer followed; tap it again")
+
+    def _forget_after_a_gap(self) -> None:
+        if time.monotonic() - self._answered > _STILL:
+            self._ids.clear()
 
     def _has_news(self, after: int) -> bool:
         return self._newest.number != after and time.monotonic() - self._drawn < _STILL
@@ -70,8 +75,8 @@ class Watch:
         if live or float(values.get("rate_hz", 0)):
             return State.WATCHING, _trouble(own), values
         # Without frames, the driver knows more of the cause.
-        causes = _trouble(driver), _trouble(own) or own.message
-        return State.BLIND, "; ".join(filter(None, causes)), values
+        cause = f". The camera's driver says: {driver.message}" if driver else ""
+        return State.BLIND, own.message + cause, values
 
     def _status(self, name: str) -> Any:
         came, status = self._health.get(self._node.frame_name(name), (0.0, None))
@@ -98,6 +103,8 @@ class Watch:
 
     def _on_result(self, result: Any) -> None:
         with self._changed:
+            self._forget_after_a_gap()
+            self._answered = time.monotonic()
             self._results.append(result)
             for face in result.faces:
                 self._ids.pop(face.track, None)
@@ -123,7 +130,7 @@ class Watch:
 
 
 def _trouble(status: Any) -> str:
-    return str(status.message) if status and status.level != DiagnosticStatus.OK else ""
+    return str(status.message) if status.level != DiagnosticStatus.OK else ""
 
 
 def _in_view(face: Any, width: int, height: int) -> FaceInView:

@@ -5,7 +5,6 @@ import math
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Any, Generic, TypeVar
 
 import cv2
@@ -15,31 +14,15 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 
 from face3d.console.forms import page_number
+from face3d.console.words import counted, sentence, when
 from face3d.frame import Array
 
 Item = TypeVar("Item")
 _MOST_NOTICES = 50
 
 
-def sentence(text: str) -> str:
-    """The library's messages are lower-case clauses. One that begins with a path stays so."""
-    if text.partition(" ")[0].isalpha():
-        text = text[0].upper() + text[1:]
-    return text if not text or text.endswith(".") else f"{text}."
-
-
 def data_address(picture: bytes, kind: str = "png") -> str:
     return f"data:image/{kind};base64,{base64.b64encode(picture).decode()}"
-
-
-def _counted(count: int, one: str, many: str = "") -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
-
-
-def _when(moment: datetime | str, form: str = "%d %b %Y, %H:%M") -> str:
-    """In the robot's time zone."""
-    moment = datetime.fromisoformat(moment) if isinstance(moment, str) else moment
-    return moment.astimezone().strftime(form)
 
 
 _templates = Environment(
@@ -49,7 +32,7 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.filters.update(sentence=sentence, inline=data_address, counted=_counted, when=_when)
+_templates.filters.update(sentence=sentence, inline=data_address, counted=counted, when=when)
 
 
 @dataclass(frozen=True)

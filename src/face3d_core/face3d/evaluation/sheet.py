@@ -1,7 +1,7 @@
 """The thumbnail sheet that goes with a labels file."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from html import escape
 from pathlib import Path
 
@@ -27,14 +27,14 @@ def write_sheet(path: Path, labels: Path, seen_visits: Sequence[SeenVisit]) -> N
     write_page(path, f"{len(seen_visits)} visits", f'{guide}<div class="cards">{cards}</div>')
 
 
-def read_pictures(path: Path) -> dict[str, list[str]]:
-    """Each visit's thumbnails, as `data:` addresses."""
+def read_pictures(path: Path, wanted: Container[str]) -> dict[str, list[str]]:
+    """The thumbnails of the `wanted` visits, as `data:` addresses."""
     with about(path):
         cards = read_bytes(path, _MAX_BYTES).decode(errors="replace").split("<figure>")
     return {
         number[1]: re.findall(r'src="(data:image/png;base64,[\w+/=]+)"', card)
         for card in cards
-        if (number := re.search(r"<figcaption><b>(\d+):", card))
+        if (number := re.search(r"<figcaption><b>(\d+):", card)) and number[1] in wanted
     }
 
 

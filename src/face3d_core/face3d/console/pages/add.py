@@ -17,11 +17,12 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from face3d.console import uploads
-from face3d.console.answers import page, sentence
+from face3d.console.answers import page
 from face3d.console.desk import Desk
 from face3d.console.forms import MOST_FORM_BYTES, Form, limit_body, naming_in, posted
 from face3d.console.robot import Naming
 from face3d.console.tasks import Task
+from face3d.console.words import counted, sentence, until
 from face3d.enrolment import Enrolment
 from face3d.errors import Face3dError
 from face3d.gallery.expiry import parse_expiry
@@ -93,8 +94,9 @@ class Add:
         task.tell(_READING, "Rebuilding the face in 3D")
         expires = parse_expiry(naming.expires) if naming.expires else None
         enrolment.commit(naming.name, False, naming.force, naming.spoken or None, expires)
-        task.person = person.id if (person := self._desk.gallery.person(naming.name)) else ""
-        return f"Added from {enrolment.count} of {seen} picture{'s' * (seen != 1)}"
+        person = self._desk.gallery.person(naming.name)
+        task.person = person.id if person else ""
+        return f"Added from {enrolment.count} of {counted(seen, 'picture')}{until(person)}"
 
 
 def _plan(_: Request, form: Form) -> Response:

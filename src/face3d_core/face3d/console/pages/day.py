@@ -5,7 +5,7 @@ import shlex
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import quote
@@ -83,7 +83,9 @@ class Day:
         place = {visit.id: number for number, visit in enumerate(labels.visits)}
         # The visits of one face stand together, so that a wrong `same as` is seen at once.
         ordered = sorted(labels.visits, key=lambda v: (place[v.group or v.id], _follows(v)))
-        shown, pictures, everyone = paged(request, ordered, _PAGE), _pictures(path), self._few()
+        shown, sheet, everyone = paged(request, ordered, _PAGE), sheet_of(path), self._few()
+        wanted = {visit.id for visit in shown.items if not self._is_gone(visit)}
+        pictures = read_pictures(sheet, wanted) if sheet.is_file() else {}
         cards = [
             self._card(visit, labels.opinions[visit.id], pictures.get(visit.id, []), everyone)
             for visit in shown.items
@@ -109,8 +111,7 @@ class Day:
         likely = *few, opinion.suggested, *opinion.recorded.split(" / "), visit.name
         names = list(dict.fromkeys(filter(None, map(self._gallery.resolve, likely))))
         time = clock_time(visit.origin + visit.start)[11:19] or f"{visit.start:.0f} s"
-        shown = [] if self._is_gone(visit) else pictures
-        return Card(visit, time, opinion, names, self._gallery.resolve(visit.name), shown)
+        return Card(visit, time, opinion, names, self._gallery.resolve(visit.name), pictures)
 
     def _is_gone(self, visit: Visit) -> bool:
         """A bag outlives a removal, but the console shows no face under a name that is gone."""
@@ -208,13 +209,3 @@ def _rate(text: str) -> float:
     if not 0 < rate < 1:
         raise Face3dError("the rate of wrong names must lie between 0 and 100 per cent")
     return rate
-
-
-def _pictures(labels: Path) -> dict[str, list[str]]:
-    sheet = sheet_of(labels)
-    return _read_pictures(sheet, recordings.version(sheet)) if sheet.is_file() else {}
-
-
-@lru_cache(1)
-def _read_pictures(sheet: Path, _: object) -> dict[str, list[str]]:
-    return read_pictures(sheet)

@@ -11,11 +11,11 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from face3d.console.answers import data_address, page, sentence
+from face3d.console.answers import data_address, page
 from face3d.console.desk import Desk
 from face3d.console.forms import Form, naming_in, posted
-from face3d.console.robot import Naming, Stored
 from face3d.console.tasks import Task
+from face3d.console.words import saved, sentence
 
 
 class Live:
@@ -50,15 +50,11 @@ class Live:
 
     def _name(self, _: Request, form: Form) -> Response:
         robot, face, naming = self._desk.require_robot(), form.get("face", ""), naming_in(form)
+        gallery = self._desk.gallery
         if form.get("how") != "guide":
-            return JSONResponse({"status": told(naming, robot.enrol(face, naming))})
+            return JSONResponse({"status": saved(gallery, naming, robot.enrol(face, naming))})
 
         def turn(task: Task) -> str:
-            return told(naming, robot.guide(face, naming, task.tell))
+            return saved(gallery, naming, robot.guide(face, naming, task.tell))
 
         return JSONResponse({"task": self._desk.tasks.start("turn", turn).id})
-
-
-def told(naming: Naming, stored: Stored) -> str:
-    samples = f"{stored.samples} sample{'s' * (stored.samples != 1)}"
-    return f"{naming.name} was saved, with {samples}. {sentence(stored.warning)}".strip()

@@ -14,7 +14,7 @@ from face3d.errors import Face3dError
 from face3d.gallery.names import name_key
 from face3d.gallery.person import Person
 
-_PAGE, _SUGGESTIONS = 48, 8
+_PAGE, _SUGGESTIONS = 30, 8
 
 
 class People:

@@ -4,8 +4,8 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from face3d.console.answers import sentence
 from face3d.console.desk import Desk
+from face3d.console.words import sentence
 
 
 class Progress:

@@ -7,7 +7,7 @@ from starlette.routing import Route
 from face3d.console.answers import done, page
 from face3d.console.desk import Desk
 from face3d.console.forms import Form, naming_in, posted
-from face3d.console.pages.live import told
+from face3d.console.words import saved
 from face3d.errors import Face3dError
 
 
@@ -34,4 +34,4 @@ class Recent:
     def _name(self, request: Request, form: Form) -> Response:
         naming = naming_in(form)
         stored = self._desk.require_robot().enrol_visit(request.path_params["id"], naming)
-        return done(request, "/recent", told(naming, stored))
+        return done(request, "/recent", saved(self._desk.gallery, naming, stored))

@@ -81,7 +81,7 @@ async function addAll() {
   // After a refusal the choice stays, to be tried under another name. Force never outlasts its use.
   form.elements.force.checked = false;
   if (added) {
-    form.elements.name.value = form.elements.spoken.value = "";
+    for (const field of ["name", "spoken", "expires"]) form.elements[field].value = "";
     choose(files.filter((file) => !sent.includes(file)));
   }
 }

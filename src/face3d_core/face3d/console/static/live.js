@@ -83,8 +83,9 @@ async function showView(view) {
   show($("#blank h2"), title);
   show($("#blank p"), text || view.trouble);
   show($("#trouble"), watching ? view.trouble : "");
-  const rate = watching && view.rate ? `, at ${Math.round(view.rate)} frames a second` : "";
-  show($("#state"), `What the robot sees${rate}`);
+  $("#in-view").hidden = screen.hidden;
+  const rate = watching && Math.round(view.rate);
+  show($("#state"), rate ? `${rate} frames a second` : "What the robot sees");
   const action = { watching: "Pause", blind: "Pause", paused: "Resume" }[state];
   show($("#pause"), action ? `${action} the robot` : "");
   $("#pause").classList.toggle("primary", state === "paused");
