@@ -19,6 +19,7 @@ from face3d.matching.people import People
 from face3d.matching.pictured import clearest
 from face3d.methods.fused import signature as part
 from face3d.methods.fused.comparison import compare
+from face3d.methods.fused.look_alikes import cautious
 from face3d.methods.fused.network import load_network
 from face3d.methods.fused.signature import FEW, Signer
 from face3d.models import weights
@@ -127,13 +128,33 @@ class Fused:
         by_name = defaultdict(list)
         for each, cues in zip(known, ways, strict=True):
             if cues:
-                by_name[each.name].append((cues, each.sample))
-        found = []
+                by_name[each.name].append((cues, each))
+        found, matched = [], {}
         for name, own in by_name.items():
-            cues, sample = max(own, key=lambda way: sum(way[0].values()))
+            cues, matched[name] = max(own, key=lambda way: sum(way[0].values()))
             cues["conditions"] -= math.log(len(own))  # each look is a chance for a stranger
-            found.append(Candidate(name, sum(cues.values()), cues, sample))
-        return found
+            found.append(Candidate(name, sum(cues.values()), cues, matched[name].sample))
+
+        def by_shape(best: Candidate) -> float:
+            if "embedding" not in best.cues:  # shape is all that spoke for them
+                return 0.0
+            return self._by_shape(look, matched[best.name], people)
+
+        return cautious(found, len(people), bool(probe[part.MEASURED]), by_shape)
+
+    def _by_shape(self, look: Sample, known: _KnownLook, people: People) -> float:
+        """The score that `look` would have with no embedding network."""
+        if not known.signature[part.HAS_SHAPE]:
+            return 0.0
+        probe = self.signature([look], quick=True)
+        probe[part.HAS_EMBEDDING] = 0
+        (cues,) = self.weigh(
+            probe,
+            known.signature[None],
+            known.others[None],
+            lambda _: registered(look, people.sample(known.name, known.sample)),
+        )
+        return sum(cues.values())
 
     def weigh(
         self, probe: Array, faces: Array, others: Array, register: Callable[[int], Agreement]
