@@ -1,7 +1,10 @@
 """A receptionist: greets staff, asks visitors their name, and knows them until midnight."""
 
+from contextlib import suppress
+
 import rclpy
 from geometry_msgs.msg import PointStamped
+from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
 from std_msgs.msg import String
 
@@ -72,4 +75,5 @@ class Receptionist(Node):
 if __name__ == "__main__":
     network.configure()  # the same reach as face3d's nodes: this host alone, by default
     rclpy.init()
-    rclpy.spin(Receptionist())
+    with suppress(KeyboardInterrupt, ExternalShutdownException):
+        rclpy.spin(Receptionist())

@@ -56,7 +56,7 @@ def test_someone_enrolled_from_photos_on_a_laptop_is_known_to_a_running_robot(
     assert "imported cy" in on_robot("gallery", "import", exported)
     assert names(ros.client.watch(tmp_path / "stranger", results)) == set()
     assert names(ros.client.watch(tmp_path / "cy", results)) == {"cy"}
-    arrival = ros.wait(lambda: events, "cy to arrive")[0]
+    arrival = ros.wait(lambda: [e for e in events if e.event == "arrived"], "cy to arrive")[0]
     assert (arrival.name, arrival.face.verified) == ("cy", True)
     assert "Traceback" not in ros.log
     assert "models fetch" in ros.refusal("recognizer", gallery=gallery, input="color")
