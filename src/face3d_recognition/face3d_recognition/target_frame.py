@@ -1,5 +1,6 @@
 """Where the camera is in the frame in which the robot wants its faces."""
 
+import math
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -36,23 +37,26 @@ class Viewpoint:
 class TargetFrame:
     def __init__(self, scope: Scope, name: str) -> None:
         self._node, self._name = scope.node, name.lstrip("/")
-        self._tree = TransformTree()
+        self._tree, self._camera = TransformTree(), ""
         self.problem: str | None = None
         scope.subscribe(TFMessage, "/tf_static", partial(self._add, True), STATIC_TF)
 
     def activate(self, scope: Scope) -> None:
-        """/tf can cost more than recognition does, so it is read only once it is missed."""
+        """/tf can cost more than recognition does, so it is left once the mount proves fixed."""
+        moving = Scope(self._node)
+        scope.cleanup.callback(moving.close)
+        moving.subscribe(TFMessage, "/tf", partial(self._add, False), 100)
 
-        def listen() -> None:
-            if self.problem:
-                scope.subscribe(TFMessage, "/tf", partial(self._add, False), 100)
+        def leave_if_fixed() -> None:
+            if self._tree.between(self._camera, self._name, math.inf) is not None:
+                moving.close()
                 timer.cancel()
 
-        timer = scope.every(0.1, listen)
+        timer = scope.every(1.0, leave_if_fixed)
 
     def viewpoint(self, arrival: Arrival) -> Viewpoint:
         """In the camera's own frame, as its header then says, while TF cannot place the camera."""
-        header = arrival.header
+        header, self._camera = arrival.header, arrival.header.frame_id
         stamp, now = stamp_of(arrival), self._node.get_clock().now().nanoseconds / 1e9
         if now and abs(stamp - now) > _OTHER_CLOCK:
             stamp = now

@@ -77,7 +77,8 @@ def test_poses_come_in_the_target_frame_once_tf_links_it(ros, gallery, demo):
     assert results[-1].header.frame_id == "tof_optical_frame"
 
     mount = link("head", "tof_optical_frame", OPTICAL)
-    ros.publisher(TFMessage, "/tf_static", LATCHED).publish(TFMessage(transforms=[mount]))
+    fixed = ros.publisher(TFMessage, "/tf_static", LATCHED)
+    fixed.publish(TFMessage(transforms=[mount]))
     joints, clock = ros.publisher(TFMessage, "/tf"), ros.client.node.get_clock()
 
     def placed():
@@ -90,3 +91,7 @@ def test_poses_come_in_the_target_frame_once_tf_links_it(ros, gallery, demo):
     assert (abs(x) < 0.4, 0.5 < y < 1.8, 1.0 < z < 1.5) == (True, True, True)
     np.testing.assert_allclose(xyz(result.camera_pose.position), (0, 0.1, 1.25), atol=1e-6)
     assert list(result.image_size) == [224, 171]
+
+    fixed.publish(TFMessage(transforms=[mount, link("base_link", "head", neck(0))]))
+    ros.wait(lambda: not joints.get_subscription_count(), "a fixed camera to need no /tf")
+    ros.wait(lambda: results[-1].camera_pose.position.x > 0.09, "the fixed pose")
