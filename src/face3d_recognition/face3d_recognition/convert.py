@@ -15,7 +15,7 @@ from face3d.face import Candidate, Face
 from face3d.frame import Array
 from face3d.registration.mean_face import SELLION
 from face3d_msgs import msg
-from face3d_recognition.target_frame import Viewpoint
+from face3d_recognition.placing.target_frame import Viewpoint
 
 # Tracks count from 1 in every process, but TF frames and REP 155 ids are shared by all.
 _PROCESS = "".join(secrets.choice(string.ascii_lowercase) for _ in range(5))

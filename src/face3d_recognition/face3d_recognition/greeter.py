@@ -14,8 +14,8 @@ from face3d.errors import Face3dError
 from face3d_common.node import Face3dNode, run
 from face3d_common.parameters import Changeable
 from face3d_msgs.msg import Hint, PersonEvent
-from face3d_recognition.phrases import read_phrases
-from face3d_recognition.voice import NO_ESPEAK, Voice, espeak
+from face3d_recognition.speech.phrases import read_phrases
+from face3d_recognition.speech.voice import NO_ESPEAK, Voice, espeak
 
 _STEADY = 0.5  # seconds for which a hint must hold to be worth saying
 _AGAIN = 6.0  # seconds after which one that still holds is said again

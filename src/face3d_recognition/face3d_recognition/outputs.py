@@ -11,8 +11,8 @@ from face3d_common.scope import Scope
 from face3d_msgs.msg import PersonEvent, RecognitionResult
 from face3d_recognition.convert import face_message, face_transform, pose_message
 from face3d_recognition.frame_input import Arrival
+from face3d_recognition.placing.target_frame import TargetFrame, Viewpoint
 from face3d_recognition.settings import RecognizerSettings
-from face3d_recognition.target_frame import TargetFrame, Viewpoint
 
 
 class Outputs:

@@ -22,9 +22,9 @@ from face3d_common.diagnostics import Health, Rate
 from face3d_common.messages import LATCHED
 from face3d_common.scope import Scope
 from face3d_recognition.frame_input import Arrival, FrameInput
-from face3d_recognition.live_enrolment import LiveEnrolment
 from face3d_recognition.mailbox import Mailbox
 from face3d_recognition.outputs import Outputs
+from face3d_recognition.serving.live_enrolment import LiveEnrolment
 from face3d_recognition.settings import RecognizerSettings
 from face3d_recognition.view import View
 

@@ -17,7 +17,7 @@ from face3d_recognition.settings import CHANGEABLE, RecognizerSettings
 
 if TYPE_CHECKING:
     from face3d_recognition.recognition import Recognition
-    from face3d_recognition.services import Services
+    from face3d_recognition.serving.services import Services
 
 
 class Recognizer(ManagedNode):
@@ -77,7 +77,7 @@ def _import_library() -> tuple[type["Recognition"], type["Services"]]:
     gc.disable()
     try:
         from face3d_recognition.recognition import Recognition
-        from face3d_recognition.services import Services
+        from face3d_recognition.serving.services import Services
     finally:
         gc.freeze()
         gc.enable()

@@ -2,7 +2,7 @@ import pytest
 
 from face3d.enrolment.hints import Hint
 from face3d.errors import Face3dError
-from face3d_recognition.phrases import read_phrases
+from face3d_recognition.speech.phrases import read_phrases
 
 
 def test_the_english_phrases_cover_every_hint():

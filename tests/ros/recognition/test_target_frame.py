@@ -9,8 +9,8 @@ from tf2_msgs.msg import TFMessage
 from face3d.geometry.rigid import make_pose
 from face3d_common.messages import LATCHED, time_message
 from face3d_recognition.convert import transform
-from face3d_recognition.target_frame import Viewpoint
-from face3d_recognition.transform_tree import TransformTree
+from face3d_recognition.placing.target_frame import Viewpoint
+from face3d_recognition.placing.transform_tree import TransformTree
 
 OPTICAL = make_pose(np.array([[0.0, 0, 1], [-1, 0, 0], [0, -1, 0]]), (0.1, 0.0, 0.05))
 

@@ -15,7 +15,7 @@ from face3d.io.ros.pairing import stamp_of
 from face3d_common.messages import STATIC_TF
 from face3d_common.scope import Scope
 from face3d_recognition.frame_input import Arrival
-from face3d_recognition.transform_tree import TransformTree
+from face3d_recognition.placing.transform_tree import TransformTree
 
 _SPAN = 0.2  # seconds over which the camera's own speed is taken
 _OTHER_CLOCK = 60.0  # a stamp this many seconds off the robot's time is from the camera's own clock

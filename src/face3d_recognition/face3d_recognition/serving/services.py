@@ -14,9 +14,9 @@ from face3d.gallery.expiry import parse_expiry
 from face3d_common.node import Face3dNode
 from face3d_msgs import srv
 from face3d_msgs.action import GuidedEnroll
-from face3d_recognition.live_enrolment import Entry, Stored
-from face3d_recognition.recent_visits import explain_visit, list_visits
 from face3d_recognition.recognition import Recognition
+from face3d_recognition.serving.live_enrolment import Entry, Stored
+from face3d_recognition.serving.recent_visits import explain_visit, list_visits
 
 Work = Callable[[Recognition, Any, Any], None]  # fills in the response to a request
 

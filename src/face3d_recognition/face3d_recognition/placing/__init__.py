@@ -1,0 +1,1 @@
+"""Places the camera in the robot's frame, by TF."""

@@ -1,0 +1,1 @@
+"""The recogniser's services and its action."""

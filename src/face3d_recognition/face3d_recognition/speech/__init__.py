@@ -1,0 +1,1 @@
+"""What the greeter says, and its voice."""
