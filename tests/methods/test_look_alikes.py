@@ -4,14 +4,21 @@ import pytest
 from face3d.config.decision import DecisionSettings
 from face3d.face import Candidate, Status
 from face3d.methods.fused import look_alikes
+from face3d.methods.fused import signature as signature_part
 from face3d.methods.fused.look_alikes import cautious
 from face3d.pipeline.decision import decide
 from tests.people import recorded
 
 
-def status(score, people, shape, measured=True):
+def probe(measured=True, pixel=0.003):
+    signature = np.zeros(signature_part.SHAPE.stop)
+    signature[signature_part.MEASURED], signature[signature_part.PIXEL] = measured, pixel
+    return signature
+
+
+def status(score, people, shape):
     found = [Candidate("a", score), Candidate("b", 0.0)]
-    return decide(cautious(found, people, measured, lambda _: shape), people, DecisionSettings())
+    return decide(cautious(found, people, probe(), lambda _: shape), people, DecisionSettings())
 
 
 @pytest.mark.parametrize(
@@ -36,7 +43,8 @@ def test_it_raises_no_score_changes_no_lead_and_makes_nobody_unknown():
     for _ in range(500):
         people, scores = int(10 ** rng.uniform(0, 5)), np.sort(rng.normal(8, 8, 3))[::-1]
         found = [Candidate(str(i), score, {"embedding": score}) for i, score in enumerate(scores)]
-        after = cautious(found, people, bool(rng.integers(2)), lambda _: rng.normal(1, 3))
+        look = probe(rng.integers(2), rng.uniform(0.001, 0.01))
+        after = cautious(found, people, look, lambda _: rng.normal(1, 3))
         losses = scores - [each.score for each in after]
         assert losses == pytest.approx(losses[0]) and losses[0] > -1e-9
         assert after[0].score == pytest.approx(sum(after[0].cues.values()))

@@ -140,7 +140,7 @@ class Fused:
                 return 0.0
             return self._by_shape(look, matched[best.name], people)
 
-        return cautious(found, len(people), bool(probe[part.MEASURED]), by_shape)
+        return cautious(found, len(people), probe, by_shape)
 
     def _by_shape(self, look: Sample, known: _KnownLook, people: People) -> float:
         """The score that `look` would have with no embedding network."""
