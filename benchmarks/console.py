@@ -176,6 +176,13 @@ def _live(folder: Path) -> Iterator[Row]:
             )
             return Row(what, FRAMES - answered, note=note, limit=FRAMES // 100, unit="")
 
+        def idling(meanwhile: Callable[[], object]) -> float:
+            before, start = _cpu(started["console"]), time.monotonic()
+            meanwhile()
+            return 1000 * (_cpu(started["console"]) - before) / (time.monotonic() - start)
+
+        busy, quiet = idling(lambda: client.watch(bag, results)), idling(lambda: time.sleep(10))
+        yield Row("a closed console's CPU a second, against no frames", busy, quiet, faster=False)
         yield run("frames unanswered with no Live page open", nullcontext([]))
         yield run("  with one open", _open_page(console))
         yield run("  with one that asks and never reads", _stalled_page(console))
