@@ -15,7 +15,7 @@ import numpy as np
 from numba.extending import overload
 
 from face3d.kernel_cache import checked_folder, seal
-from face3d.memory import release_code, trim_heap
+from face3d.memory import release_start_up
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -134,8 +134,7 @@ def _start_numba() -> None:
         _first_call(_nothing, ())
     finally:
         sys.meta_path = [other for other in sys.meta_path if other is not finder]
-    release_code("libllvmlite.so")  # its optimiser has just run, and cached kernels need none of it
-    trim_heap()
+    release_start_up()  # its optimiser has just run, and cached kernels need none of it
 
 
 def _nothing() -> None:

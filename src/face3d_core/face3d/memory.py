@@ -20,12 +20,18 @@ def share_one_heap() -> None:
         set_option(_M_ARENA_MAX, 1)
 
 
-def release_code(library: str) -> None:
-    """Unmap what a library's code has touched so far. Linux maps again whatever runs later."""
+def release_start_up() -> None:
+    """Give back what only compiling kernels and loading networks needed."""
+    _release_code(("libllvmlite.", "onnxruntime_pybind11_state."))
+    trim_heap()
+
+
+def _release_code(libraries: tuple[str, ...]) -> None:
+    """Unmap what these libraries' code has touched so far. Linux maps again whatever runs later."""
     with suppress(OSError):
         for line in Path("/proc/self/maps").read_text(errors="replace").splitlines():
             span, rights, *_ = line.split()
-            if rights == "r-xp" and line.endswith(f"/{library}"):
+            if rights == "r-xp" and line.rpartition("/")[2].startswith(libraries):
                 start, end = (int(address, 16) for address in span.split("-"))
                 pages = ctypes.c_void_p(start), ctypes.c_size_t(end - start)
                 ctypes.CDLL(None).madvise(*pages, mmap.MADV_DONTNEED)

@@ -17,7 +17,7 @@ from face3d.geometry.rigid import make_pose
 from face3d.matching.people import People, PersonGone
 from face3d.matching.quality import POOR, hindrance, poorness
 from face3d.matching.roster import Roster
-from face3d.memory import trim_heap
+from face3d.memory import release_start_up
 from face3d.methods.fused.matcher import Fused
 from face3d.methods.registry import make_finder, make_matcher
 from face3d.pipeline.decision import Verdict
@@ -155,7 +155,7 @@ class Pipeline:
             gallery.add("mean", [look])
             self.matcher.match([look], People(gallery, self.matcher))
         self._roster.prepare(self._executor)
-        trim_heap()
+        release_start_up()
 
     def _notice_gallery_changes(self) -> None:
         if self.gallery.revision == self._names.revision:

@@ -19,7 +19,7 @@ from face3d.matching.people import People
 from face3d.matching.pictured import clearest
 from face3d.methods.fused import signature as part
 from face3d.methods.fused.comparison import compare
-from face3d.methods.fused.look_alikes import cautious
+from face3d.methods.fused.look_alikes import Fit, cautious
 from face3d.methods.fused.network import load_network
 from face3d.methods.fused.signature import FEW, Signer
 from face3d.models import weights
@@ -116,7 +116,16 @@ class Fused:
         self, probe: Array, look: Sample, people: People, names: Sequence[str] | None = None
     ) -> list[Candidate]:
         """For the signature `probe` of `look`: the people `names`, or else the likeliest."""
+
+        def by_shape(name: str) -> float:
+            shape = self.signature([look], quick=True)
+            shape[part.HAS_EMBEDDING] = 0
+            return sum(fit.candidate.score for fit in self._fits(shape, look, people, [name]))
+
         names = _shortlist(probe, people) if names is None else names
+        return cautious(self._fits(probe, look, people, names), len(people), probe, by_shape)
+
+    def _fits(self, probe: Array, look: Sample, people: People, names: Sequence[str]) -> list[Fit]:
         if not (known := [each for name in names for each in _looks(name, probe, look, people)]):
             return []
         ways = self.weigh(
@@ -129,32 +138,14 @@ class Fused:
         for each, cues in zip(known, ways, strict=True):
             if cues:
                 by_name[each.name].append((cues, each))
-        found, matched = [], {}
+        found = []
         for name, own in by_name.items():
-            cues, matched[name] = max(own, key=lambda way: sum(way[0].values()))
+            cues, best = max(own, key=lambda way: sum(way[0].values()))
             cues["conditions"] -= math.log(len(own))  # each look is a chance for a stranger
-            found.append(Candidate(name, sum(cues.values()), cues, matched[name].sample))
-
-        def by_shape(best: Candidate) -> float:
-            if "embedding" not in best.cues:  # shape is all that spoke for them
-                return 0.0
-            return self._by_shape(look, matched[best.name], people)
-
-        return cautious(found, len(people), probe, by_shape)
-
-    def _by_shape(self, look: Sample, known: _KnownLook, people: People) -> float:
-        """The score that `look` would have with no embedding network."""
-        if not known.signature[part.HAS_SHAPE]:
-            return 0.0
-        probe = self.signature([look], quick=True)
-        probe[part.HAS_EMBEDDING] = 0
-        (cues,) = self.weigh(
-            probe,
-            known.signature[None],
-            known.others[None],
-            lambda _: registered(look, people.sample(known.name, known.sample)),
-        )
-        return sum(cues.values())
+            found.append(
+                Fit(Candidate(name, sum(cues.values()), cues, best.sample), best.signature)
+            )
+        return found
 
     def weigh(
         self, probe: Array, faces: Array, others: Array, register: Callable[[int], Agreement]
