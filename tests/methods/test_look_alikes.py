@@ -70,7 +70,7 @@ def test_a_persons_own_shape_takes_the_caution_back(demo, demo_pipeline, monkeyp
     frame = recorded(demo, "probe/ada")[-1]
     monkeypatch.setattr(look_alikes, "_ENOUGH", 100)
     (face,) = demo_pipeline.process_still(frame)
-    assert face.candidates[0].cues["look-alikes"] == pytest.approx(0)
+    assert "look-alikes" not in face.candidates[0].cues
     monkeypatch.setattr(look_alikes, "_SHAPE_FITS", 100)
     (face,) = demo_pipeline.process_still(frame)
     assert face.candidates[0].cues["look-alikes"] < -1

@@ -8,7 +8,6 @@ from face3d.errors import Face3dError
 from face3d.frame import Sample
 from face3d.matching.pictured import clearest
 from face3d.matching.quality import Flaw, flaw_of
-from face3d.pipeline.looks import WHOLE
 from face3d.tracking.sighting import Sighting
 
 _COARSEST, _COARSEST_PHOTO = 0.006, 0.003  # metres of face in a pixel
@@ -70,7 +69,7 @@ def obstacle(sightings: Sequence[Sighting]) -> Hint | None:
         return Hint.TWO_FACES
     if first.relief.flat:
         return Hint.FAKE
-    whole = first.coverage > (WHOLE if first.photo is None else _IN_THE_PHOTO)
+    whole = first.whole if first.photo is None else first.coverage > _IN_THE_PHOTO
     return shortcoming(first.sample) or (None if whole and first.nameable else Hint.HIDDEN)
 
 

@@ -12,7 +12,6 @@ from face3d.geometry.rigid import view_angles
 from face3d.registration.mean_face import head_box
 from face3d.tracking.sighting import Sighting
 
-WHOLE = 0.7  # the coverage of a face that nothing hides
 _SECTOR, _SECTORS = 20.0, 2  # degrees of yaw that count as one view, and views to either side
 _LATEST, _APART = 3, 0.3  # looks that are kept whatever their view, and seconds between them
 _PERIOD = 0.09  # seconds in which a head turns by less than one view
@@ -38,7 +37,7 @@ class Looks:
         self.whole: WeakSet[Sample] = WeakSet()  # every look that might have been kept
 
     def see(self, clock: float, sighting: Sighting) -> None:
-        if not (sighting.nameable and sighting.coverage > WHOLE):
+        if not (sighting.nameable and sighting.whole):
             return
         sample = sighting.sample
         self.whole.add(sample)

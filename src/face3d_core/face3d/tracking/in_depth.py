@@ -23,7 +23,6 @@ from face3d.tracking.second_opinion import pose_by_picture
 from face3d.tracking.sighting import Sighting
 
 _NEAREST = 0.12  # metres; a pose that ends nearer has run away
-_LEAST_COVERAGE = 0.7
 # One face's descriptors in frames that follow each other are at least this alike, by pixel size.
 _PIXELS, _LIKENESS = (0.004, 0.005, 0.007), (0.88, 0.8, 0.62)
 _MARGINAL, _STEADY = 0.08, 8.0  # a likeness this little above them, with so few degrees of turn
@@ -88,7 +87,7 @@ class DepthSight:
 
 
 def _is_whole(sighting: Sighting) -> bool:
-    return sighting.relief.solid and sighting.coverage >= _LEAST_COVERAGE
+    return sighting.relief.solid and sighting.whole
 
 
 def _since(last: Sighting, frame: Frame, relief: Relief) -> Relief:

@@ -11,6 +11,8 @@ from face3d.registration.mean_face import head_centre
 from face3d.tracking.imprint import Imprint
 from face3d.tracking.liveness import Relief
 
+_WHOLE = 0.7  # the least coverage of a face that nothing hides
+
 
 @dataclass(frozen=True, eq=False)
 class Sighting:
@@ -23,6 +25,10 @@ class Sighting:
     photo: PhotoFace | None = None  # in a colour frame
     imprint: Imprint | None = None  # that it was followed by
     unchanged: bool = False  # it is plainly the nameable face of the sighting before
+
+    @property
+    def whole(self) -> bool:
+        return self.coverage >= _WHOLE
 
     @property
     def nameable(self) -> bool:

@@ -48,6 +48,8 @@ def cautious(
     has_two_cues = probe[part.MEASURED] and "embedding" in best.cues
     if has_two_cues and _HOPEFUL < best.score - chances < _ENOUGH + caution:
         caution -= min(_SHAPE_WORTH * max(by_shape(best.name) - _SHAPE_FITS, 0), caution)
+    if not caution:
+        return found
     # It withholds a name, but never makes a likely face an unknown one.
     loss = max(over - caution, over / (1 + over)) - over
     return [replace(c, score=c.score + loss, cues=c.cues | {"look-alikes": loss}) for c in found]
