@@ -33,7 +33,7 @@ def fits(scores):
     [
         (9, 20, 0.5, {}, UNCERTAIN),
         (9, 20, 3, {}, NAMED),
-        (12, 20, -3, {}, NAMED),
+        (11, 20, -3, {}, NAMED),
         (7, 20, -3, {"yaw": 60}, NAMED),
         (7, 20, -3, {"colour": True}, NAMED),
         (8, 20, -3, {"pixel": 0.008}, NAMED),

@@ -18,12 +18,12 @@ def look(distance=1.0, yaw=0.0):
     return Sample(FRAME, make_pose(turn @ POSE[:3, :3], (0, 0, distance)))
 
 
-def checked_at(score, looks, period=0.5, hindrance=None):
+def checked_at(score, looks, period=0.5, hindrance=None, faces=1):
     """The seconds at which a face with this score is checked, at ten looks a second."""
     evidence, times = Evidence(nameable=True), []
     for tick, each in enumerate(looks):
         evidence.see(each)
-        if evidence.due(tick / 10, period):
+        if evidence.due(tick / 10, period, faces):
             times.append(tick / 10)
             evidence.check(tick / 10, lambda _: [Candidate("ada", score)], None)
         evidence.judge(1, DecisionSettings(), lambda _: hindrance)
@@ -41,6 +41,11 @@ def checked_at(score, looks, period=0.5, hindrance=None):
 )
 def test_checks_thin_out_unless_a_name_is_in_doubt(score, times):
     assert checked_at(score, [look()] * 40) == pytest.approx(times)
+
+
+def test_in_a_crowd_only_those_in_no_doubt_take_turns():
+    assert checked_at(20, [look()] * 90, faces=8) == pytest.approx([0, 8])
+    assert checked_at(4, [look()] * 11, faces=8) == pytest.approx([0, 0.5, 1])
 
 
 def test_a_flaw_that_may_pass_is_soon_checked_again():

@@ -15,7 +15,7 @@ from face3d.pipeline.decision import Verdict, decide
 _LOOKS = 5  # that one check takes in
 _NEW_SHARE = 0.6  # of a score that comes from the latest check
 _NEAR = 4.0  # a score within this of what a name needs may soon be on the other side of it
-_NAMELESS, _SURELY_NAMED = 2, 4  # the longest waits between checks, in periods
+_NAMELESS, _SURELY_NAMED = 2, 4  # the longest waits between a lone face's checks, in periods
 # A nameless face is checked again once it has come near enough to gain the score that it lacks, at
 # so much for each log of its pixels' size, but within these shares of its distance.
 _GAIN, _NEARER = 25.0, (0.6, 0.87)
@@ -46,16 +46,16 @@ class Evidence:
     def see(self, look: Sample) -> None:
         self._looks.append(look)
 
-    def due(self, clock: float, period: float) -> bool:
-        """Whether to check now. The less another check could change, the longer it waits."""
+    def due(self, clock: float, period: float, faces: int) -> bool:
+        """Whether to check now, among so many `faces`. Those in no doubt wait, and take turns."""
         if self._pending is not None:
             return False
         if self.name is not None:
-            periods: float = _SURELY_NAMED if self._lead > _NEAR else 1
+            periods: float = max(_SURELY_NAMED, 2 * faces) if self._lead > _NEAR else 1
         elif self._lead > -_NEAR or self._flawed:
             periods = min(2 ** (min(self._repeats, 8) - 1), _NAMELESS)
         else:
-            periods = _NAMELESS
+            periods = max(_NAMELESS, faces / 2)
         return clock - self._checked > periods * period - 1e-3 or self._is_clearer()
 
     def _is_clearer(self) -> bool:

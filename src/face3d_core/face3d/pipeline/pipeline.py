@@ -183,7 +183,8 @@ class Pipeline:
             evidence = self._evidence[track.run] = Evidence(nameable=True)
         if sighting.nameable == evidence.nameable:
             evidence.see(sighting.sample)
-            if not self._roster.waiting and evidence.due(clock, self.config.tracking.check_period):
+            period, faces = self.config.tracking.check_period, len(self._evidence)
+            if not self._roster.waiting and evidence.due(clock, period, faces):
                 evidence.check(clock, self.match, self._executor)
 
     def _face(self, frame: Frame, look: Look) -> Face:

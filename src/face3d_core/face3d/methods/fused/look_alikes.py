@@ -25,7 +25,7 @@ _CLEAR, _FRONT = 5.0, np.cos(np.radians((45, 25)))
 _PIXELS, _SHARES = (0.0055, 0.0072), (1.0, 0.3)  # a coarse look shows little of the resemblance
 _SHAPE_FITS, _SHAPE_WORTH = 1.0, 3.0  # the score from which shape counts, and how much it then does
 # Scores beyond the log of a gallery's size: a stranger's usual best, the least that shape could
-# help to a name, and one that needs no help.
+# help to a name, and one that no double reaches, once the caution is added to it.
 _CHANCE, _HOPEFUL, _ENOUGH = -3.0, 2.0, 7.0
 
 
@@ -43,10 +43,10 @@ def cautious(
         return found
     best, signature = max(fits, key=lambda fit: fit.candidate.score)
     chances, caution = math.log(people), _caution(probe, signature, people)
-    if not caution or (over := best.score - max(chances + _CHANCE, 0)) <= 0:
+    over = best.score - max(chances + _CHANCE, 0)
+    if not (caution and over > 0 and best.score < chances + _ENOUGH + caution):
         return found
-    has_two_cues = probe[part.MEASURED] and "embedding" in best.cues
-    if has_two_cues and _HOPEFUL < best.score - chances < _ENOUGH + caution:
+    if probe[part.MEASURED] and "embedding" in best.cues and best.score > chances + _HOPEFUL:
         caution -= min(_SHAPE_WORTH * max(by_shape(best.name) - _SHAPE_FITS, 0), caution)
     if not caution:
         return found

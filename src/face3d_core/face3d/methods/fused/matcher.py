@@ -31,6 +31,7 @@ _VERSION = 7  # of the templates
 # Scores, beyond the log of the gallery's size, at which a second embedding, of the mirror image,
 # may change the answer.
 _IN_DOUBT = -2.0, 7.0
+_IN_DOUBT_ON_A_TRACK = 1.5, 7.0  # where a low score will soon be checked again anyway
 _SAME_LOOK = 0.0  # the score from which two of a person's samples are matched as one
 _prepared: WeakKeyDictionary[Sample, Prepared] = WeakKeyDictionary()
 
@@ -76,7 +77,8 @@ class Fused:
         found = self.candidates(self.signature([look], True, shape), look, people)
         best = max((each.score for each in found), default=-math.inf)
         chances = math.log(max(len(people.stamps), 1))
-        if max(chances + _IN_DOUBT[0], 0) < best < chances + _IN_DOUBT[1]:
+        least, most = _IN_DOUBT if len(looks) == 1 else _IN_DOUBT_ON_A_TRACK
+        if max(chances + least, 0) < best < chances + most:
             return self.candidates(self.signature([look], False, shape), look, people)
         return found
 
