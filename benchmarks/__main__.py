@@ -19,6 +19,7 @@ PARTS = {
     "decoders": ("files", "decoders", 1),
     "start": ("commands", "start", 1),
     "nodes": ("nodes", "rows", 2),
+    "console": ("console", "rows", 2),
     "reconstruct": ("commands", "reconstruct", 2),
     "methods": ("methods", "rows", 1),
     "interfaces": ("interfaces", "rows", 2),
