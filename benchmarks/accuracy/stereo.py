@@ -100,8 +100,9 @@ def main() -> None:
     parser.add_argument("--strangers", type=int, default=1000)
     parser.add_argument("--prints", type=int, default=300)
     parser.add_argument("--rate", type=float, default=4.0, help="Hz, for strangers and prints")
+    parser.add_argument("--first", type=int, default=0, help="person; others give another sample")
     args = parser.parse_args()
-    people = [person(index) for index in range(ENROLLED)]
+    people = [person(args.first + index) for index in range(ENROLLED)]
     robot = Robot.knowing(people, CAMERAS[args.camera])
 
     def show(title: str, count: int, outcomes: Iterator[dict[str, bool]]) -> None:
@@ -121,7 +122,7 @@ def main() -> None:
         }
 
     def stranger(number: int) -> dict[str, bool]:
-        visit = robot.walk_up(person(ENROLLED + number), 10_000 + number, args.rate)
+        visit = robot.walk_up(person(args.first + ENROLLED + number), 10_000 + number, args.rate)
         return {
             "verified": verified(visit),
             "named": bool(names(visit)),

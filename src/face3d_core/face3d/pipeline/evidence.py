@@ -33,7 +33,8 @@ class Evidence:
         self.candidates: list[Candidate] | None = None  # best first; None before the first check
         self.name: str | None = None  # that the face was given last
         self._looks: deque[Sample] = deque(maxlen=_LOOKS)
-        self._status: Status | None = None
+        self._verdict: Verdict | None = None
+        self._grounds: tuple[object, ...] = ()  # that it was reached on
         self._repeats = 0  # checks in a row that have changed neither its status nor its name
         self._lead = -math.inf  # of the best score over what a name needs
         self._flawed = False  # the last check's picture was, which may soon pass
@@ -99,11 +100,21 @@ class Evidence:
         """The status of a face that may be named. It sets `name`."""
         if self.candidates is None:
             return Verdict(Status.UNCERTAIN, "the face has not been checked yet")
+        # Between checks it would come out the same in every frame.
+        grounds = self.candidates, self.judged, people, settings, self.name
+        if self._verdict is None or grounds != self._grounds:
+            self._verdict, self._grounds = self._decide(people, settings, hindrance), grounds
+        return self._verdict
+
+    def _decide(
+        self, people: int, settings: DecisionSettings, hindrance: Callable[[Sample], str | None]
+    ) -> Verdict:
+        assert self.candidates is not None
         why = hindrance(self.judged) if self.judged else None
         verdict = decide(self.candidates, people, settings, self.name, why)
         name = self.candidates[0].name if verdict.status is Status.RECOGNIZED else None
-        if (verdict.status, name) != (self._status, self.name):
-            self._status, self.name, self._repeats = verdict.status, name, 0
+        if self._verdict is None or (verdict.status, name) != (self._verdict.status, self.name):
+            self.name, self._repeats = name, 0
         best = self.candidates[0].score if self.candidates else -math.inf
         self._lead, self._flawed = best - settings.needed(people), isinstance(why, Flaw)
         return verdict
