@@ -59,7 +59,6 @@ def test_visits_follow_a_rename_and_go_with_a_removal(morning):
     morning.idle(0)
     assert morning.visit(ada.id).face.name == "Ada King"
     morning.gallery.remove("Ada King")
-    morning.idle(0)
     with pytest.raises(Face3dError, match="no longer remembered"):
         morning.visit(ada.id)
     assert {c.name for each in morning.recent() for c in each.face.candidates} == {"ben"}

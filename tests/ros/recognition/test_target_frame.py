@@ -92,6 +92,10 @@ def test_poses_come_in_the_target_frame_once_tf_links_it(ros, gallery, demo):
     np.testing.assert_allclose(xyz(result.camera_pose.position), (0, 0.1, 1.25), atol=1e-6)
     assert list(result.image_size) == [224, 171]
 
-    fixed.publish(TFMessage(transforms=[mount, link("base_link", "head", neck(0))]))
-    ros.wait(lambda: not joints.get_subscription_count(), "a fixed camera to need no /tf")
+    def left_tf():
+        # Again and again, since a joint's message that is still under way would overrule it.
+        fixed.publish(TFMessage(transforms=[mount, link("base_link", "head", neck(0))]))
+        return not joints.get_subscription_count()
+
+    ros.wait(left_tf, "a fixed camera to need no /tf")
     ros.wait(lambda: results[-1].camera_pose.position.x > 0.09, "the fixed pose")

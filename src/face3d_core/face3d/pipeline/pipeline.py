@@ -110,6 +110,9 @@ class Pipeline:
 
     def recent(self) -> list[Visit]:
         """The last visits, newest first, with those that are under way."""
+        if (names := self._names).revision != self.gallery.revision:
+            # Someone who was just erased must not be shown until the next frame notices it.
+            self.visits.gallery_changed(partial(Names(self.gallery).successor, names))
         return self.visits.recent()
 
     def visit(self, visit_id: str) -> Visit:
