@@ -61,7 +61,8 @@ def test_visits_follow_a_rename_and_go_with_a_removal(morning):
     morning.gallery.remove("Ada King")
     with pytest.raises(Face3dError, match="no longer remembered"):
         morning.visit(ada.id)
-    assert {c.name for each in morning.recent() for c in each.face.candidates} == {"ben"}
+    (stranger,) = morning.recent()  # the print of her has gone too
+    assert [candidate.name for candidate in stranger.face.candidates] == ["ben"]
 
 
 @pytest.mark.parametrize("change", ["rename", "merge"])

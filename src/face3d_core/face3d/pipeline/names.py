@@ -18,6 +18,10 @@ class Names:
         self.people = {person.name: person for person, _ in stamped}
         self._stamps = {person.name: stamp for person, stamp in stamped}
 
+    def lacks_someone_of(self, before: "Names") -> bool:
+        ids = {person.id for person in self.people.values()}
+        return any(person.id not in ids for person in before.people.values())
+
     def successor(self, before: "Names", candidate: Candidate) -> Person | None:
         """Who now has the sample that a face was matched by. A rename or a merge keeps it."""
         name: str | None = candidate.name

@@ -112,7 +112,7 @@ class Pipeline:
         """The last visits, newest first, with those that are under way."""
         if (names := self._names).revision != self.gallery.revision:
             # Someone who was just erased must not be shown until the next frame notices it.
-            self.visits.gallery_changed(partial(Names(self.gallery).successor, names))
+            self.visits.gallery_changed(names, Names(self.gallery))
         return self.visits.recent()
 
     def visit(self, visit_id: str) -> Visit:
@@ -167,7 +167,7 @@ class Pipeline:
         successor = partial(self._names.successor, before)
         for evidence in self._evidence.values():
             evidence.gallery_changed(partial(followed, successor=successor))
-        self.visits.gallery_changed(successor)
+        self.visits.gallery_changed(before, self._names)
         if not self._roster.waiting:
             start(self._executor, self._review_visitors)
 

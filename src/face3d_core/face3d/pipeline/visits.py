@@ -14,7 +14,7 @@ from face3d.frame import Sample
 from face3d.gallery.person import Person
 from face3d.methods.fused.matcher import Fused
 from face3d.pipeline.looks import Look, trimmed
-from face3d.pipeline.names import Successor
+from face3d.pipeline.names import Names
 from face3d.pipeline.run import Run
 from face3d.pipeline.stay import Stay
 from face3d.pipeline.visitors import Visitors
@@ -157,10 +157,13 @@ class Visits:
             if surely:
                 self._visitors.known.pop(visitor, None)
 
-    def gallery_changed(self, successor: Successor) -> None:
+    def gallery_changed(self, before: Names, now: Names) -> None:
         """Follow renames and merges, and forget whatever may show someone who was erased."""
         with self._lock:
+            successor = partial(now.successor, before)
             gone = {run for run in set(self._runs()) if not run.follow(successor)}
+            if now.lacks_someone_of(before):  # it could be them in a picture, or unchecked
+                gone |= {stay.shown for stay in self._past if stay.shown.rank < 1}
             known = self._visitors.known
             ids = {run.visitor for run in gone if run.visitor}
             ids |= {name for name in known if not gone.isdisjoint(known[name].runs)}
