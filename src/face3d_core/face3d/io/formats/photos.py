@@ -45,20 +45,19 @@ def guessed_camera(width: int, height: int) -> Camera:
     return Camera(focal, focal, (width - 1) / 2, (height - 1) / 2, guessed=True)
 
 
-def read_photo(path: Path | str, stamp: float = 0.0) -> Frame:
-    with about(path):
+def read_photo(path: Path | str, stamp: float = 0.0, called: str | None = None) -> Frame:
+    """An error names it by its path, unless it is `called` something else."""
+    with about(path if called is None else called):
         return _frame(Path(path), stamp)
 
 
 def read_photos(source: Path, files: list[Path]) -> Frames:
     """The photos `files` of a folder, or the one that `source` is. They are a second apart."""
     _pillow()
-
-    def load(path: Path, stamp: float) -> Frame:
-        with about("" if path == source else path.name):
-            return _frame(path, stamp)
-
-    entries = [Entry(float(i), partial(load, path, float(i))) for i, path in enumerate(files)]
+    entries = [
+        Entry(float(i), partial(read_photo, path, float(i), "" if path == source else path.name))
+        for i, path in enumerate(files)
+    ]
     return Frames(str(source), len(entries), lambda since: entries, stills=True)
 
 
