@@ -72,7 +72,7 @@ def photo_samples(faces: Sequence[PhotoFace]) -> list[Sample]:
         return [draped(photo_look(faces[0]))]
     from face3d.reconstruction.fit import reconstruct  # slow to import
 
-    return reconstruct(faces).samples
+    return reconstruct(faces, coarse=True).samples
 
 
 def one_persons_faces(frames: Iterable[Frame], config: Config) -> list[PhotoFace]:

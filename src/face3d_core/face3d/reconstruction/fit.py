@@ -19,7 +19,7 @@ from face3d.registration.align import align
 from face3d.registration.mean_face import refine
 
 MOST_PHOTOS = 20
-_LANDMARK_STEPS = 6
+_LANDMARK_STEPS, _COARSE_STEPS = 6, 5
 # Coarse to fine, in metres: how far off an outline may be, and the finest detail that is compared.
 _STEPS = (
     *[(0.004, 0.003)] * 3,
@@ -59,14 +59,19 @@ class Reconstruction:
         return samples
 
 
-def reconstruct(faces: Sequence[PhotoFace], model: HeadModel | None = None) -> Reconstruction:
-    """From one person's photos. Of more than MOST_PHOTOS, the most varied views are used."""
+def reconstruct(
+    faces: Sequence[PhotoFace], model: HeadModel | None = None, coarse: bool = False
+) -> Reconstruction:
+    """From one person's photos. Of more than MOST_PHOTOS, the most varied views are used.
+
+    A `coarse` fit leaves out the fine detail, which takes most of the time and only a mesh shows.
+    """
     views = np.array([Sample(face.frame, face.pose).view for face in faces])
     used = [faces[place] for place in sorted(most_varied(views, MOST_PHOTOS))]
     fit = JointFit(used, basis_of(model or installed_head_model()))
     for _ in range(_LANDMARK_STEPS):
         fit.improve()
-    for reach, blur in _STEPS:
+    for reach, blur in _STEPS[: _COARSE_STEPS if coarse else None]:
         fit.improve(reach, blur)
     for view in fit.views:
         view.draw()
