@@ -16,6 +16,7 @@ tests=(
     tests/gallery/test_{store,format}.py
     tests/io/ros/test_{codec,packings}.py
     tests/io/optics/test_pictures.py
+    -k "not killed" # the emulator cannot start a second Arm process
 )
 [ $# = 0 ] || tests=("$@")
 
