@@ -48,7 +48,7 @@ def fits(scores):
 def test_where_a_double_could_earn_a_name_it_needs_more_or_a_shape_that_fits(
     score, people, shape, look, expected
 ):
-    found = cautious(fits([score, 0.0]), people, signature(**look), lambda _: shape)
+    found = cautious(fits([score, 0.0]), people, signature(**look), True, lambda _: shape)
     assert decide(found, people, DecisionSettings()).status is expected
 
 
@@ -57,7 +57,7 @@ def test_it_raises_no_score_changes_no_lead_and_makes_nobody_unknown():
     for _ in range(500):
         people, scores = int(10 ** rng.uniform(0, 5)), np.sort(rng.normal(8, 8, 3))[::-1]
         look = signature(*rng.integers(2, size=2), rng.uniform(0.001, 0.01), rng.uniform(0, 90))
-        after = cautious(fits(scores), people, look, lambda _: rng.normal(1, 3))
+        after = cautious(fits(scores), people, look, True, lambda _: rng.normal(1, 3))
         losses = scores - [each.score for each in after]
         assert losses == pytest.approx(losses[0]) and losses[0] > -1e-9
         assert after[0].score == pytest.approx(sum(after[0].cues.values()))
@@ -66,11 +66,17 @@ def test_it_raises_no_score_changes_no_lead_and_makes_nobody_unknown():
         assert (was is UNKNOWN) == (now is UNKNOWN)
 
 
+def test_a_weak_network_has_no_score_to_spare_in_a_small_gallery():
+    (found,) = cautious(fits([4.0]), 2, signature(), False, lambda _: 0.0)
+    assert found.score == pytest.approx(4.0)
+
+
 def test_a_persons_own_shape_takes_the_caution_back(demo, demo_pipeline, monkeypatch):
+    monkeypatch.setattr(look_alikes, "_TRIED", (1, 1))
     frame = recorded(demo, "probe/ada")[-1]
     monkeypatch.setattr(look_alikes, "_ENOUGH", 100)
     (face,) = demo_pipeline.process_still(frame)
     assert "look-alikes" not in face.candidates[0].cues
     monkeypatch.setattr(look_alikes, "_SHAPE_FITS", 100)
     (face,) = demo_pipeline.process_still(frame)
-    assert face.candidates[0].cues["look-alikes"] < -1
+    assert face.candidates[0].cues["look-alikes"] < -0.5

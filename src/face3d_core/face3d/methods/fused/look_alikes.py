@@ -20,7 +20,7 @@ from face3d.methods.fused import signature as part
 _TRIED = 200, 60
 _GROWTH, _MOST = 2.4, 9.0  # for each log of a gallery's size beyond that, and in all
 # In any gallery, for a face with depth that is seen from the front by the kind of picture that was
-# enrolled. People's own scores are then far higher.
+# enrolled. With a sharp network, people's own scores are then far higher.
 _CLEAR, _FRONT = 5.0, np.cos(np.radians((45, 25)))
 _PIXELS, _SHARES = (0.0055, 0.0072), (1.0, 0.3)  # a coarse look shows little of the resemblance
 _SHAPE_FITS, _SHAPE_WORTH = 1.0, 3.0  # the score from which shape counts, and how much it then does
@@ -35,14 +35,14 @@ class Fit(NamedTuple):
 
 
 def cautious(
-    fits: list[Fit], people: int, probe: Array, by_shape: Callable[[str], float]
+    fits: list[Fit], people: int, probe: Array, sharp: bool, by_shape: Callable[[str], float]
 ) -> list[Candidate]:
     """`by_shape` gives a person's score without the embedding. All lose alike, so leads stay."""
     found = [fit.candidate for fit in fits]
     if not fits:
         return found
     best, signature = max(fits, key=lambda fit: fit.candidate.score)
-    chances, caution = math.log(people), _caution(probe, signature, people)
+    chances, caution = math.log(people), _caution(probe, signature, people, sharp)
     over = best.score - max(chances + _CHANCE, 0)
     if not (caution and over > 0 and best.score < chances + _ENOUGH + caution):
         return found
@@ -55,10 +55,10 @@ def cautious(
     return [replace(c, score=c.score + loss, cues=c.cues | {"look-alikes": loss}) for c in found]
 
 
-def _caution(probe: Array, known: Array, people: int) -> float:
+def _caution(probe: Array, known: Array, people: int, sharp: bool) -> float:
     measured = bool(probe[part.MEASURED])
     caution = min(_GROWTH * math.log(max(people / _TRIED[measured], 1)), _MOST)
     embedded = probe[part.HAS_EMBEDDING] and known[part.HAS_EMBEDDING]
-    if measured and embedded and probe[part.COLOUR] == known[part.COLOUR]:
+    if sharp and measured and embedded and probe[part.COLOUR] == known[part.COLOUR]:
         caution = max(caution, float(np.interp(probe[part.VIEWS][2], _FRONT, (0, _CLEAR))))
     return caution * float(np.interp(probe[part.PIXEL], _PIXELS, _SHARES))

@@ -125,7 +125,8 @@ class Fused:
             return sum(fit.candidate.score for fit in self._fits(shape, look, people, [name]))
 
         names = _shortlist(probe, people) if names is None else names
-        return cautious(self._fits(probe, look, people, names), len(people), probe, by_shape)
+        fits = self._fits(probe, look, people, names)
+        return cautious(fits, len(people), probe, self.table.sharp, by_shape)
 
     def _fits(self, probe: Array, look: Sample, people: People, names: Sequence[str]) -> list[Fit]:
         if not (known := [each for name in names for each in _looks(name, probe, look, people)]):

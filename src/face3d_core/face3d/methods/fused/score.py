@@ -21,6 +21,7 @@ _PRIOR = 3.0  # how many enrolled people the usual crowd counts for
 # People change between days. The table knows most of them from one sitting.
 _ANOTHER_DAY = np.array([0.75, 0.5, 0.5, 0.5, 0.5])
 _OWN_SPREAD, _MOST_DOUBT = 2.0, 8.0
+_SHARP = 7.5  # spreads; dlib's network reaches 6, and mbf 11
 _EVEN = 3.5  # the rarity at which a person's own face is about as likely as a stranger's
 
 
@@ -51,6 +52,11 @@ class ScoreTable:
     def save(self, path: Path) -> None:
         with path.open("wb") as file:
             np.savez_compressed(file, **asdict(self))
+
+    @property
+    def sharp(self) -> bool:
+        """Whether its network scores a clear look at a person far above what a name needs."""
+        return bool(self.own[0, 0] > _SHARP)
 
     def normalised(self, signature: Array) -> Array:
         """Without what its embedding shares with every face of its kind."""
