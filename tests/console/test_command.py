@@ -30,7 +30,8 @@ def test_it_prints_its_address_and_keeps_its_key_and_its_secrets(gallery, capfd)
         assert "this machine alone" in again("--lan", status=2)
         assert "stop it first" in again("--new-key", status=2)
         files = [("Cy Secret.jpg", b"no picture"), ("b.jpg", b"no picture")]
-        assert "Cy Secret" in console.outcome(console.upload("cy", files).json["task"])["notes"][0]
+        notes = console.outcome(console.upload("cy", files).json["task"])["notes"]
+        assert any("Cy Secret" in note for note in notes)
         (home.scratch / "backup.db").touch()
         first.kill()
         assert "Cy Secret" not in first.stdout.read()

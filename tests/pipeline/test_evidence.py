@@ -60,6 +60,7 @@ def test_a_nameless_face_is_checked_as_soon_as_it_shows_more():
     assert checked_at(-9, [look(yaw=60), look(yaw=55), look(yaw=20)]) == pytest.approx([0, 0.2])
     halves = [Sample(FRAME.crop((0, 0, width, 128)), look().pose) for width in (64, 70, 128)]
     assert checked_at(-9, halves) == pytest.approx([0, 0.2])
+    assert checked_at(2.4, [look(1.0), look(0.96), look(0.92)]) == pytest.approx([0, 0.2])
     nearing = [look(1.0), look(0.85), look(0.55)]
     assert checked_at(-9, nearing) == pytest.approx([0, 0.2])
     assert checked_at(1, nearing) == pytest.approx([0, 0.1, 0.2])

@@ -18,7 +18,7 @@ _NEAR = 4.0  # a score within this of what a name needs may soon be on the other
 _NAMELESS, _SURELY_NAMED = 2, 4  # the longest waits between a lone face's checks, in periods
 # A nameless face is checked again once it has come near enough to gain the score that it lacks, at
 # so much for each log of its pixels' size, but within these shares of its distance.
-_GAIN, _NEARER = 25.0, (0.6, 0.87)
+_GAIN, _NEARER = 25.0, (0.6, 0.93)
 _TURNED = 0.1  # or once the cosine of its angle from the front has risen by this
 _ENTERED = 1.3  # or once so much more of its head lies within the image
 # Seconds for which a frame waits for the first check of a new face. With the search for that face,
