@@ -82,6 +82,7 @@ def test_people_are_found_changed_merged_and_removed(page, gallery, demo_samples
         if page.locator("a.person:focus").count():
             break
     page.keyboard.press("Enter")
+    page.wait_for_url("**/people/*")  # and for its script, which shows a refusal in place
     name = page.get_by_label("Name", exact=True)
     name.fill("ADA")
     name.press("Enter")
